@@ -1,0 +1,84 @@
+"""The agent that plays by a game's heuristic."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from meeplezoo.agents.seeded import SeededAgent
+from meeplezoo.envs.core import registry
+from meeplezoo.envs.core.drivers import clear
+from meeplezoo.envs.core.engine import CONFIG, MASKS, NUMBERS, SLOTS, STREAMS
+from meeplezoo.envs.core.game import Game
+from meeplezoo.envs.core.jit import compiled
+from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.core.players import Decisions
+from meeplezoo.envs.core.randomness import below
+
+RateActions = Callable[[Any, Any, Array, Array], None]
+
+_heuristics: dict[str, RateActions] = {}
+
+rules: Any = None  # in a clone, the game's functions and record types
+rate_actions: Any = None  # in a clone, its heuristic
+
+
+def register_heuristic(game: str, rate_actions: RateActions) -> None:
+    """Give a game its `heuristic` agent, which plays the best-rated action and splits ties evenly.
+
+    The compiled `rate_actions(pos, config, mask, ratings)` rates each legal action in the zeroed
+    `ratings`. `pos` is its own to change, and holds the secrets of a sample, not the true ones.
+    """
+    _heuristics[registry.find(game).id] = rate_actions
+
+
+@compiled
+def best_of(mask: Array, ratings: Array, stream: Array) -> int:
+    best, ties = -1, 0
+    for action in range(len(mask)):
+        if not mask[action]:
+            continue
+        if best < 0 or ratings[action] > ratings[best]:
+            best, ties = action, 1
+        elif ratings[action] == ratings[best]:
+            ties += 1
+            if below(stream, ties) == 0:
+                best = action
+    return best
+
+
+def choose_by_heuristic(
+    raw_slots: Array, raw_config: Array, masks: Array, streams: Array, ratings: Array, out: Array
+) -> None:
+    slots, config = raw_slots.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
+    for row in range(len(slots)):
+        pos = slots[row, 0].position
+        rules.resample(pos, config, int(pos.player), streams[row])
+        clear(ratings)
+        rate_actions(pos, config, masks[row], ratings)
+        out[row] = best_of(masks[row], ratings, streams[row])
+
+
+_SIGNATURE = f"({SLOTS}, {CONFIG}, {MASKS}, {STREAMS}, float64[::1], {NUMBERS})"
+
+
+class HeuristicAgent(SeededAgent):
+    def __init__(self, game: Game, seed: int | None) -> None:
+        _heuristic_for(game)
+        super().__init__(seed)
+
+    def _choose(self, decisions: Decisions) -> Array:
+        game, count = decisions.game, len(decisions.masks)
+        choose = game._engine.compile(
+            choose_by_heuristic, _SIGNATURE, rate_actions=_heuristic_for(game)
+        )
+        ratings, actions = np.empty(game.num_actions), np.empty(count, np.int64)
+        slots, streams = decisions.slots(), self._streams(count)
+        choose(slots, game._raw_config, decisions.masks, streams, ratings, actions)
+        return actions
+
+
+def _heuristic_for(game: Game) -> RateActions:
+    if game.id not in _heuristics:
+        raise ValueError(f"{game.id} has no heuristic; register_heuristic gives it one")
+    return _heuristics[game.id]

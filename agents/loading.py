@@ -1,0 +1,128 @@
+"""Turning a name such as "heuristic" or "run/policy.npz:greedy=true" into an agent."""
+
+import importlib
+import inspect
+import json
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from meeplezoo.agents.heuristics import HeuristicAgent
+from meeplezoo.agents.policy_file import load_policy
+from meeplezoo.agents.sb3 import load_sb3
+from meeplezoo.agents.seeded import RandomAgent
+from meeplezoo.envs.core.errors import check_choice, quoted, unknown
+from meeplezoo.envs.core.game import Game, load_game
+from meeplezoo.envs.core.players import Agent, check_agent
+from meeplezoo.envs.core.randomness import check_seed
+
+Factory: TypeAlias = Callable[..., Agent]
+AgentSpec: TypeAlias = str | os.PathLike[str] | Agent
+
+_BUILT_IN: dict[str, Factory] = {
+    "random": lambda game, seed: RandomAgent(seed),
+    "heuristic": HeuristicAgent,
+}
+_factories = dict(_BUILT_IN)
+_OTHER_FORMS = ("FILE.npz", "sb3:FILE.zip", "MODULE:FACTORY")
+_WITH_OPTIONS = re.compile(r"(.+?):(\w+=[^:]*)", re.DOTALL)
+_IMPORT_PATH = re.compile(r"([^\W\d]\w*(?:\.\w+)*):(\w+(?:\.\w+)*)")
+
+
+def register_agent(name: str, factory: Factory) -> None:
+    """Give a name to `factory(game, seed)`. Options after the name reach it as keywords."""
+    if not isinstance(name, str) or not re.fullmatch(r"[\w-]{1,80}", name):
+        raise ValueError(f"an agent's name is letters, digits, - and _, not {quoted(name)}")
+    if name in _BUILT_IN or name == "sb3":
+        raise ValueError(f"the name {name!r} belongs to a built-in agent")
+    if not callable(factory):
+        raise ValueError(f"a factory is called as factory(game, seed), not {quoted(factory)}")
+    _factories[name] = factory
+
+
+def load_agent(spec: AgentSpec, game: str | Game, seed: int | None = None) -> Agent:
+    """The agent that `spec` names. An object that is already an agent comes back as it is.
+
+    `spec` is a registered name, FILE.npz, sb3:FILE.zip or MODULE:FACTORY, and may end with
+    options, as in "run/policy.npz:greedy=true".
+    """
+    if not isinstance(spec, str | os.PathLike):
+        return check_agent(spec)
+    name, options = _split_options(os.fspath(spec))
+    factory = _find_factory(name)
+    _check_options(name, factory, options)
+    agent = factory(load_game(game), check_seed(seed), **options)
+    try:
+        return check_agent(agent)
+    except ValueError as error:
+        raise ValueError(f"the factory {quoted(name)} gave no agent: {error}") from None
+
+
+def parse_value(text: str) -> Any:
+    """A value typed in a name or a command: JSON where it reads as that, and otherwise text."""
+    word = text.strip()
+    try:
+        return json.loads(word.lower() if word.lower() in ("true", "false") else word)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _split_options(spec: str) -> tuple[str, dict[str, Any]]:
+    match = _WITH_OPTIONS.fullmatch(spec)
+    if not match or match[1] == "sb3":
+        return spec, {}
+    options = {}
+    for item in match[2].split(","):
+        key, equals, value = item.partition("=")
+        if not equals:
+            raise ValueError(f"write the option {quoted(item)} of {quoted(match[1])} as NAME=VALUE")
+        options[key.strip()] = parse_value(value)
+    return match[1], options
+
+
+def _find_factory(name: str) -> Factory:
+    if name in _factories:
+        return _factories[name]
+    if name.startswith("sb3:"):
+        return _from_file(load_sb3, name.removeprefix("sb3:"))
+    if name.lower().endswith(".npz"):
+        return _from_file(load_policy, name)
+    if name.lower().endswith(".zip"):
+        raise ValueError(
+            f"an SB3 model is a pickle, which can run any code; if you trust this one, "
+            f"load it as {quoted('sb3:' + name)}"
+        )
+    if match := _IMPORT_PATH.fullmatch(name):
+        return _import_factory(match[1], match[2])
+    raise unknown("agent", name, [*_factories, *_OTHER_FORMS])
+
+
+def _from_file(load: Callable[[Path, Game, bool, int], Agent], path: str) -> Factory:
+    return lambda game, seed, greedy=False: load(Path(path).expanduser(), game, greedy, seed)
+
+
+def _import_factory(module: str, attributes: str) -> Factory:
+    try:
+        factory: Any = importlib.import_module(module)
+        for attribute in attributes.split("."):
+            factory = getattr(factory, attribute)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"cannot load the agent '{module}:{attributes}': {error}") from error
+    if not callable(factory):
+        raise ValueError(f"'{module}:{attributes}' is not a factory to call with (game, seed)")
+    return factory  # type: ignore[no-any-return]
+
+
+def _check_options(name: str, factory: Factory, options: dict[str, Any]) -> None:
+    signature = inspect.signature(factory)
+    try:
+        signature.bind(None, None, **options)
+    except TypeError as error:
+        accepted = list(signature.parameters)[2:]
+        for key in options:
+            if not accepted:
+                raise ValueError(f"{quoted(name)} takes no options, such as {key!r}") from None
+            check_choice("agent option", key, accepted)
+        raise ValueError(f"cannot call {quoted(name)} as factory(game, seed): {error}") from None

@@ -1,0 +1,78 @@
+"""Exported policies: an .npz of float32 arrays and a JSON heading. Nothing is ever unpickled."""
+
+import json
+import math
+import zipfile
+from pathlib import Path
+from typing import Any, Final
+
+import numpy as np
+
+from meeplezoo.agents.network import Network, Weights
+from meeplezoo.agents.policy import PolicyAgent
+from meeplezoo.envs.core.errors import quoted
+from meeplezoo.envs.core.files import atomic_write
+from meeplezoo.envs.core.game import Game
+from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.core.stamp import check_stamp, stamp
+
+POLICY_FORMAT: Final = 1
+MOST_BYTES: Final = 256 << 20
+_HEADING: Final = "meeplezoo"
+
+
+def save_policy(path: Path, game: Game, encoder: str, weights: Weights) -> None:
+    heading = stamp(game, POLICY_FORMAT) | _shapes(game, encoder)
+    arrays: dict[str, Any] = {_HEADING: np.array(json.dumps(heading)), **weights}
+    with atomic_write(path) as file:
+        np.savez_compressed(file, **arrays)
+
+
+def load_policy(path: Path, game: Game, greedy: bool, seed: int | None) -> PolicyAgent:
+    what = f"the policy {quoted(str(path))}"
+    if not path.is_file():
+        raise FileNotFoundError(f"{what} does not exist")
+    try:
+        heading, weights = _read(path)
+    except Exception as error:  # zipfile, zlib, NumPy and json each have their own
+        raise ValueError(f"{what} is damaged or not an exported policy: {error}") from error
+    check_stamp(what, heading, game, POLICY_FORMAT)
+    encoder = heading.get("encoder")
+    if not isinstance(encoder, str) or encoder not in game._definition.encodings:
+        raise ValueError(f"{what} needs the encoder {quoted(encoder)}, which {game.id} lacks")
+    shapes = _shapes(game, encoder)
+    for key, ours in shapes.items():
+        if heading.get(key) != ours:
+            raise ValueError(
+                f"{what} cannot play under these options: its {key} is "
+                f"{quoted(heading.get(key))}, and the game's is {ours}"
+            )
+    try:
+        network = Network(weights, math.prod(shapes["observation_shape"]), game.num_actions)
+    except ValueError as error:
+        raise ValueError(f"{what} is damaged: {error}") from None
+    return PolicyAgent(network, encoder, greedy, seed)
+
+
+def _shapes(game: Game, encoder: str) -> dict[str, Any]:
+    shape = list(game.encoder(encoder).space.shape)
+    return {"encoder": encoder, "observation_shape": shape, "num_actions": game.num_actions}
+
+
+def _read(path: Path) -> tuple[Any, dict[str, Array]]:
+    with zipfile.ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
+            raise ValueError(f"it unpacks to more than {MOST_BYTES >> 20} MiB")
+        arrays = {}
+        for name in archive.namelist():
+            with archive.open(name) as entry:
+                arrays[name.removesuffix(".npy")] = np.lib.format.read_array(
+                    entry, allow_pickle=False
+                )
+    if _HEADING not in arrays:
+        raise ValueError("it has no heading")
+    heading = json.loads(str(arrays.pop(_HEADING)))
+    for name, values in arrays.items():
+        if values.dtype != np.float32 or not np.isfinite(values).all():
+            raise ValueError(f"{quoted(name)} is not an array of finite float32 numbers")
+    return heading, arrays

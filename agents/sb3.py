@@ -1,0 +1,70 @@
+"""Agents from Stable-Baselines3's own files. Those are pickles: open only ones that you trust."""
+
+import copy
+from pathlib import Path
+from typing import Any
+
+from meeplezoo.agents.policy import PolicyAgent
+from meeplezoo.envs.core.errors import MissingExtraError, quoted
+from meeplezoo.envs.core.game import Game
+from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.core.stamp import check_stamp
+
+MODEL_FORMAT = 1
+STAMP_ATTRIBUTE = "meeplezoo_stamp"  # SB3 saves a model's attributes with it
+
+
+class Sb3Logits:
+    """A MaskablePPO policy, as the function that `policy_agent` takes."""
+
+    def __init__(self, policy: Any) -> None:
+        self._policy = policy
+
+    def __call__(self, observations: Array, masks: Array) -> Any:
+        import torch
+
+        with torch.no_grad():
+            batch = torch.as_tensor(observations, device=self._policy.device)
+            return self._policy.get_distribution(batch, masks).distribution.logits
+
+
+def load_sb3(path: Path, game: Game, greedy: bool, seed: int | None) -> PolicyAgent:
+    what = f"the model {quoted(str(path))}"
+    if not path.is_file():
+        raise FileNotFoundError(f"{what} does not exist")
+    try:
+        from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+        from stable_baselines3.common.save_util import load_from_zip_file
+    except ImportError as error:
+        raise MissingExtraError.naming("train", "an sb3: agent", error) from None
+    try:
+        # Not MaskablePPO.load, which would reseed the caller's global generators.
+        data: Any
+        data, weights, _ = load_from_zip_file(path, device="cpu")
+        if not issubclass(data["policy_class"], MaskableActorCriticPolicy):
+            raise TypeError(f"its policy is {data['policy_class'].__name__}")
+        policy = _build(data, weights["policy"])
+    except Exception as error:  # unpickling can raise anything
+        raise ValueError(f"{what} is damaged or not from MaskablePPO: {quoted(error)}") from error
+    if STAMP_ATTRIBUTE in data:
+        check_stamp(what, data[STAMP_ATTRIBUTE], game, MODEL_FORMAT)
+    shapes = {game.encoder(name).space.shape: name for name in game._definition.encodings}
+    shape, actions = policy.observation_space.shape, getattr(policy.action_space, "n", None)
+    if shape not in shapes or actions != game.num_actions:
+        raise ValueError(
+            f"{what} takes observations shaped {shape} and has {actions} actions; "
+            f"{game.id} has {' or '.join(map(str, shapes))} and {game.num_actions}"
+        )
+    return PolicyAgent(Sb3Logits(policy), shapes[shape], greedy, seed)
+
+
+def _build(data: dict[str, Any], weights: Any) -> Any:
+    import torch
+
+    with torch.random.fork_rng(devices=[]):
+        spaces = data["observation_space"], data["action_space"]
+        arguments = copy.copy(data["policy_kwargs"])
+        policy = data["policy_class"](*spaces, lambda _: 0.0, **arguments)
+    policy.load_state_dict(weights)
+    policy.set_training_mode(False)
+    return policy

@@ -1,0 +1,53 @@
+"""Tabletop games as compiled reinforcement-learning environments.
+
+The public interface is what `__all__` lists here and in `meeplezoo.envs`, `meeplezoo.envs.testing`,
+`meeplezoo.agents`, `meeplezoo.training` and `meeplezoo.training.vec_env`.
+"""
+
+from importlib.metadata import version as _version
+
+from meeplezoo import agents, envs, training
+from meeplezoo.agents import load_agent, policy_agent, register_agent
+from meeplezoo.envs import CHANCE, GAME_OVER, register_game
+from meeplezoo.envs.adapters.self_play import BatchEnv, BatchStep
+from meeplezoo.envs.core.batch import GameBatch
+from meeplezoo.envs.core.encoders import Encoder
+from meeplezoo.envs.core.errors import IllegalActionError, ResetNeededError
+from meeplezoo.envs.core.game import Game, load_game
+from meeplezoo.envs.core.players import Agent
+from meeplezoo.envs.core.registry import games
+from meeplezoo.envs.core.state import State
+from meeplezoo.envs.core.view import View
+from meeplezoo.factories import aec_env, batch_env, gym_env
+from meeplezoo.training import TournamentResult, tournament
+
+__version__ = _version("meeplezoo")
+
+__all__ = [
+    "CHANCE",
+    "GAME_OVER",
+    "Agent",
+    "BatchEnv",
+    "BatchStep",
+    "Encoder",
+    "Game",
+    "GameBatch",
+    "IllegalActionError",
+    "ResetNeededError",
+    "State",
+    "TournamentResult",
+    "View",
+    "aec_env",
+    "agents",
+    "batch_env",
+    "envs",
+    "games",
+    "gym_env",
+    "load_agent",
+    "load_game",
+    "policy_agent",
+    "register_agent",
+    "register_game",
+    "tournament",
+    "training",
+]

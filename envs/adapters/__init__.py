@@ -1,0 +1,1 @@
+"""The PettingZoo, Gymnasium and batch environments, each written once for all games."""

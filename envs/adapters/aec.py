@@ -1,0 +1,155 @@
+"""Any game as a PettingZoo environment."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from meeplezoo.envs.adapters.referee import RENDER_MODES, Referee, check_render_mode
+from meeplezoo.envs.core.encoders import Encoder
+from meeplezoo.envs.core.errors import IllegalActionError, ResetNeededError, quoted, unknown
+from meeplezoo.envs.core.game import Game
+from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.core.randomness import check_seed, derive_seed
+from meeplezoo.envs.core.slot import OUTCOME
+from meeplezoo.envs.core.state import State
+from meeplezoo.envs.core.view import mask_for
+
+
+class AecEnv(AECEnv):  # type: ignore[misc]
+    """Seats are the agents `player_0`, `player_1`... It needs none of PettingZoo's wrappers."""
+
+    def __init__(
+        self,
+        game: Game,
+        *,
+        encoder: str | Encoder = "flat",
+        reward: str = "outcome",
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+    ) -> None:
+        self.game = game
+        self.render_mode = check_render_mode(render_mode)
+        self.metadata = {"name": game.id, "render_modes": RENDER_MODES, "is_parallelizable": False}
+        self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
+        self.agents: list[str] = []
+        self.agent_selection = self.possible_agents[0]
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._referee = Referee(game, reward, on_illegal)
+        self._encoder = game.encoder(encoder)
+        self._next_seed = check_seed(None)
+        self.state_space = game._whole_encoder.space
+        self.action_spaces = {agent: spaces.Discrete(game.num_actions) for agent in self._seats}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=copy.deepcopy(self._encoder.space),
+                action_mask=spaces.Box(0, 1, (game.num_actions,), np.int8),
+            )
+            for agent in self._seats
+        }
+
+    @property
+    def game_state(self) -> State:
+        """The live game. Clone it before playing on it."""
+        return self._referee.state
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[self.possible_agents[self._seat(agent)]]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+        return self.action_spaces[self.possible_agents[self._seat(agent)]]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Start a game: a new one, or a copy of `options["state"]` with new dice."""
+        start = self._referee.find_start(options)
+        seed = self._next_seed if seed is None else check_seed(seed)
+        self._next_seed = derive_seed(seed, 1)
+        self._referee.begin(start.clone(seed=seed))
+        self.agents = self.possible_agents[:]
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self._totals = start._totals(self._referee.reward)
+        self._report()
+
+    def step(self, action: Any) -> None:
+        state = self._referee.state
+        if not state.is_over:
+            self._referee.play(action)
+            self._cumulative_rewards[self.agent_selection] = 0.0
+            self._report()
+        elif not self.agents:
+            raise ResetNeededError("the game is over and every agent has left: call reset()")
+        elif action is not None:
+            raise IllegalActionError(
+                f"cannot play {quoted(action)}: the game is over, so step(None) is the only step"
+            )
+        else:
+            self._retire()
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        state, seat = self._referee.state, self._seat(agent)
+        return {
+            "observation": self._encoder._of_state(state, seat),
+            "action_mask": mask_for(state, seat),
+        }
+
+    def last(self, observe: bool = True) -> Any:
+        if not self.agents:
+            raise ResetNeededError("no agent is in play: call reset() first")
+        return super().last(observe)
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
+        _ = self._referee.state  # before a reset, say so rather than loop over nothing
+        agents: Iterable[str] = super().agent_iter(max_iter)
+        return agents
+
+    def state(self) -> Array:
+        """The whole position, hidden parts included, from player_0's side."""
+        return self.game._whole_encoder._of_state(self._referee.state, 0)
+
+    def render(self) -> str | None:
+        """In the mode "ansi", the board as the selected agent may see it."""
+        if self.render_mode is None:
+            return None
+        return self._referee.state.view(self._seats[self.agent_selection]).text()
+
+    def close(self) -> None:
+        pass
+
+    def _seat(self, agent: str) -> int:
+        try:
+            return self._seats[agent]
+        except (KeyError, TypeError):
+            raise unknown("agent", agent, self._seats) from None
+
+    def _report(self) -> None:
+        """Bring PettingZoo's attributes up to date. The dicts are new: callers may keep the old."""
+        referee, state = self._referee, self._referee.state
+        over = state.is_over
+        if over or referee.reward != OUTCOME:
+            before, self._totals = self._totals, referee.totals()
+            self.rewards = dict(zip(self.agents, (self._totals - before).tolist(), strict=True))
+            self._accumulate_rewards()
+        else:
+            self.rewards = dict.fromkeys(self.agents, 0.0)
+        self.infos = {
+            agent: {"action_mask": mask_for(state, seat), "forfeit": referee.forfeited}
+            for agent, seat in self._seats.items()
+        }
+        if over:
+            self.terminations = dict.fromkeys(self.agents, not state.truncated)
+            self.truncations = dict.fromkeys(self.agents, state.truncated)
+        self.agent_selection = self.possible_agents[0 if over else state.player]
+
+    def _retire(self) -> None:
+        """Let the selected agent leave a finished game."""
+        self.agents = self.agents[1:]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        for name in ("terminations", "truncations", "infos", "_cumulative_rewards"):
+            setattr(self, name, {agent: getattr(self, name)[agent] for agent in self.agents})
+        if self.agents:
+            self.agent_selection = self.agents[0]

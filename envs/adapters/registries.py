@@ -1,0 +1,25 @@
+"""Registering a game with us, with Gymnasium and with PettingZoo."""
+
+import inspect
+
+import gymnasium
+import pettingzoo
+
+from meeplezoo.envs.core import registry
+from meeplezoo.envs.core.definition import GameDefinition
+
+
+def register_game(definition: GameDefinition) -> None:
+    """Make a game known to `load_game`, to every adapter, and as "meeplezoo/NAME-vN" to `make`.
+
+    Call it at the top level of a module, so that worker processes can import the game.
+    """
+    frame = inspect.currentframe()
+    caller = frame.f_back.f_globals.get("__name__") if frame and frame.f_back else None
+    registry.add(definition, caller or "__main__")
+    env_id, arguments = f"meeplezoo/{definition.id}", {"game": definition.id}
+    # Entry points by name, since only the layers above can turn an opponent's name into an agent.
+    if env_id not in gymnasium.registry:
+        gymnasium.register(env_id, "meeplezoo:gym_env", kwargs=dict(arguments))
+    if hasattr(pettingzoo, "aec_registry") and env_id not in pettingzoo.aec_registry:
+        pettingzoo.register("aec", env_id, "meeplezoo:aec_env", kwargs=dict(arguments))

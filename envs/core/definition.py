@@ -1,0 +1,92 @@
+"""The contract: all that a game supplies. docs/architecture.md walks through it.
+
+`pos` and `config` below are records of the game's own layouts. Functions said to be compiled are
+written under `@compiled`; the others are plain Python.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from meeplezoo.envs.core.layout import Array, BaseConfig, BasePosition
+from meeplezoo.envs.core.options import Option, whole_number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoding:
+    """One way to show a position to a network, as float32 numbers within `bounds`."""
+
+    write: Callable[[Any, Any, int, Array], None]
+    """Compiled `(pos, config, seat, out)`: fill the flat, zeroed `out` with what `seat` knows."""
+    fields: Callable[[Any], Mapping[str, int]]
+    """`(config)`: the name and length of each part of `out`, in order."""
+    grid: Callable[[Any], tuple[int, int]] | None = None
+    """`(config)`: rows and columns, if `out` is to be handed over as a stack of planes."""
+    bounds: tuple[float, float] = (0.0, 1.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Secrets:
+    """What a game with hidden information supplies besides."""
+
+    resample: Callable[[Any, Any, int, Array], None]
+    """Compiled `(pos, config, seat, stream)`: redraw, by `below(stream, n)`, all that `seat` does
+    not know. The result may depend only on the stream and on what the seat knows."""
+    seen_as: Callable[[Any, Any, int, str], str]
+    """`(pos, config, seat, name)`: what `seat` learns of the move `name`, about to be made."""
+    whole: Encoding
+    """The position with nothing hidden, for centralised critics. It is written for seat 0."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GameDefinition:
+    """A game, as `register_game` takes it."""
+
+    name: str
+    version: int = 0
+    summary: str
+    rules_text: str
+    players: range
+    """The player counts allowed. The first is the default of the option `players`."""
+
+    position: type[BasePosition]
+    config: type[BaseConfig] = BaseConfig
+    options: Mapping[str, Option] = field(default_factory=dict)
+    """Whole numbers and flags are copied to the config's fields of the same names."""
+    configure: Callable[[Any, Mapping[str, Any]], None] | None = None
+    """`(config, options)`: fill the rest of the config; raise ValueError if options clash."""
+
+    num_actions: int | Callable[[Any], int]
+    """A number, or `(config)` where options change it."""
+    num_outcomes: int
+    """Chance outcomes are numbered from 0 to below this, apart from the actions."""
+
+    start: Callable[[Any, Any], None]
+    """Compiled `(pos, config)`: set up the zeroed position."""
+    mark_legal: Callable[[Any, Any, Array], None]
+    """Compiled `(pos, config, mask)`: put a 1 in the zeroed mask for each legal action."""
+    weigh_outcomes: Callable[[Any, Any, Array], None]
+    """Compiled `(pos, config, weights)`: give each possible outcome a whole-number weight."""
+    apply: Callable[[Any, Any, int], None]
+    """Compiled `(pos, config, move)`: play a legal action, or at a chance node an outcome."""
+    score: Callable[[Any, Any, int], int]
+    """Compiled `(pos, config, seat)`: the seat's standing, from public facts only."""
+
+    encodings: Mapping[str, Encoding]
+    """By name. "flat" is required."""
+    action_name: Callable[[Any, Any, int, int], str]
+    """`(pos, config, seat, action)`: a name for any action number, legal or not."""
+    outcome_name: Callable[[Any, Any, int], str]
+    """`(pos, config, outcome)`: a name for any outcome number, possible or not."""
+    text: Callable[[Any, Any, int | None], str]
+    """`(pos, config, seat)`: the position as that seat knows it; for None, all of it."""
+    secrets: Secrets | None = None
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}-v{self.version}"
+
+    @property
+    def all_options(self) -> dict[str, Option]:
+        fewest, most = self.players[0], self.players[-1]
+        return {"players": whole_number(fewest, fewest, most), **self.options}

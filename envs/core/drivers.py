@@ -1,0 +1,273 @@
+"""The compiled loops, written once and cloned for each game by `Compiler`.
+
+Nothing here checks its arguments: callers validate first. Slots and configs come as bytes and are
+viewed as records inside, because passing a record from Python costs a hundred times as much.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from meeplezoo.envs.core.compiler import template
+from meeplezoo.envs.core.jit import compiled, count_bits
+from meeplezoo.envs.core.layout import CHANCE, GAME_OVER, Array, BaseConfig
+from meeplezoo.envs.core.randomness import MANUAL, below, pick
+from meeplezoo.envs.core.slot import CATCH_UP, FORFEIT, LEAD, OUTCOME, RESTART, Slot
+
+rules: Any = None  # in a clone, the game's functions and record types
+encode: Any = None  # in a clone, an encoding's `write`
+
+_RESTART_TRIES = 1000
+
+# One game
+
+
+@compiled
+def clear(values: Array) -> None:
+    for index in range(len(values)):
+        values[index] = 0
+
+
+@template
+def advance(slot: Slot, config: BaseConfig, move: int) -> None:
+    """Play a move, and then the chance nodes that follow unless the caller plays those."""
+    pos = slot.position
+    while True:
+        if move != CATCH_UP:
+            rules.apply(pos, config, move)
+        if pos.player != GAME_OVER and pos.turn >= config.max_turns:
+            pos.player = GAME_OVER
+            slot.truncated = True
+        clear(slot.weights)
+        if pos.player != CHANCE:
+            return
+        rules.weigh_outcomes(pos, config, slot.weights)
+        if slot.dice[0] == MANUAL:
+            return
+        move = pick(slot.weights, slot.dice)
+
+
+@compiled
+def share_out_returns(slot: Slot, players: int) -> None:
+    winners = int(slot.position.winners)
+    if winners:
+        gain = (players / count_bits(winners) - 1) / (players - 1)
+        for seat in range(players):
+            slot.totals[OUTCOME, seat] = gain if winners >> seat & 1 else -1 / (players - 1)
+
+
+@compiled
+def forfeit(slot: Slot, players: int) -> None:
+    for seat in range(players):
+        payment = -1.0 if seat == slot.position.player else 1 / (players - 1)
+        slot.totals[OUTCOME, seat] = payment
+        slot.totals[LEAD, seat] += payment
+    slot.position.player = GAME_OVER
+    slot.forfeited = True
+
+
+@template
+def take_stock(slot: Slot, config: BaseConfig) -> None:
+    players = int(config.players)
+    total = 0
+    for seat in range(players):
+        slot.scores[seat] = rules.score(slot.position, config, seat)
+        total += int(slot.scores[seat])
+    for seat in range(players):
+        score = int(slot.scores[seat])
+        slot.totals[LEAD, seat] = score - (total - score) / (players - 1)
+    share_out_returns(slot, players)
+
+
+@template
+def perform(slot: Slot, config: BaseConfig, move: int, mask: Array) -> None:
+    """Make a move, and bring the slot's notes and the mask up to date."""
+    if move == FORFEIT:
+        forfeit(slot, int(config.players))
+    elif slot.position.player != GAME_OVER:
+        advance(slot, config, move)
+        take_stock(slot, config)
+    clear(mask)
+    if slot.position.player >= 0:
+        rules.mark_legal(slot.position, config, mask)
+
+
+def start(raw_slots: Array, raw_config: Array) -> None:
+    rules.start(raw_slots.view(rules.SLOT)[0, 0].position, raw_config.view(rules.CONFIG)[0])
+
+
+def move_one(raw_slots: Array, raw_config: Array, move: int, mask: Array) -> int:
+    """Returns the next player."""
+    slot = raw_slots.view(rules.SLOT)[0, 0]
+    perform(slot, raw_config.view(rules.CONFIG)[0], move, mask)
+    return int(slot.position.player)
+
+
+def resample(raw_slots: Array, raw_config: Array, seat: int, stream: Array) -> None:
+    pos = raw_slots.view(rules.SLOT)[0, 0].position
+    rules.resample(pos, raw_config.view(rules.CONFIG)[0], seat, stream)
+
+
+# Many games. A `table` is a batch's slots, masks, logs of moves and start states.
+
+
+@template
+def perform_row(
+    slots: Array, row: int, config: BaseConfig, move: int, mask: Array, log: Array, starts: Array
+) -> None:
+    """Make and log a move, or restart from one of `starts`, in one game of a batch."""
+    slot = slots[row, 0]
+    if move != RESTART:
+        log[slot.length] = move
+        slot.length += 1
+        perform(slot, config, move, mask)
+        return
+    for _ in range(_RESTART_TRIES):
+        origin = below(slot.dice, len(starts))
+        dice = slot.dice[0]
+        slots[row, 0] = starts[origin, 0]
+        slot.origin, slot.length = origin, 0
+        slot.dice[0] = slot.first_dice = dice
+        perform(slot, config, CATCH_UP, mask)
+        if slot.position.player != GAME_OVER:
+            return
+    raise ValueError("games from these start states end before any seat has a decision")
+
+
+def move_rows(table: tuple[Array, ...], raw_config: Array, rows: Array, moves: Array) -> int:
+    """Returns the length of the longest of those rows' logs."""
+    raw_slots, masks, logs, raw_starts = table
+    slots, starts = raw_slots.view(rules.SLOT), raw_starts.view(rules.SLOT)
+    config = raw_config.view(rules.CONFIG)[0]
+    longest = 0
+    for index in range(len(rows)):
+        row = rows[index]
+        perform_row(slots, row, config, int(moves[index]), masks[row], logs[row], starts)
+        longest = max(longest, int(slots[row, 0].length))
+    return longest
+
+
+def step(
+    first: int,
+    stop: int,
+    table: tuple[Array, ...],
+    raw_config: Array,
+    actions: Array,
+    reward: int,
+    raw_finals: Array,
+    out: tuple[Array, ...],
+) -> int:
+    """Move, restart and observe in one pass, while each game is still in the processor's cache.
+
+    A game that ends is left in `raw_finals`. Returns the length of the longest log.
+    """
+    raw_slots, masks, logs, raw_starts = table
+    observations, shown_masks, players, rewards, terminated, truncated, returns = out
+    slots, starts = raw_slots.view(rules.SLOT), raw_starts.view(rules.SLOT)
+    finals, config = raw_finals.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
+    longest = 0
+    for row in range(first, stop):
+        slot, mask, log = slots[row, 0], masks[row], logs[row]
+        for seat in range(config.players):
+            rewards[row, seat] = slot.totals[reward, seat]
+        perform_row(slots, row, config, int(actions[row]), mask, log, starts)
+        for seat in range(config.players):
+            rewards[row, seat] = np.float32(slot.totals[reward, seat]) - rewards[row, seat]
+            returns[row, seat] = slot.totals[OUTCOME, seat]
+        over = slot.position.player == GAME_OVER
+        truncated[row] = slot.truncated
+        terminated[row] = over and not slot.truncated
+        if over:
+            finals[row, 0] = slot
+            perform_row(slots, row, config, RESTART, mask, log, starts)
+        longest = max(longest, int(slot.length))
+        players[row] = slot.position.player
+        shown_mask, observation = shown_masks[row], observations[row]
+        for action in range(len(mask)):
+            shown_mask[action] = mask[action]
+        clear(observation)
+        encode(slot.position, config, int(slot.position.player), observation)
+    return longest
+
+
+def observe(raw_slots: Array, raw_config: Array, seats: Array, observations: Array) -> None:
+    slots, config = raw_slots.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
+    for row in range(len(slots)):
+        clear(observations[row])
+        encode(slots[row, 0].position, config, int(seats[row]), observations[row])
+
+
+def playouts(
+    first: int,
+    stop: int,
+    raw_opening: Array,
+    raw_config: Array,
+    streams: Array,
+    returns: Array,
+    decisions: Array,
+    raw_spare: Array,
+    mask: Array,
+) -> None:
+    """Play whole games at random. A game's stream both rolls its dice and makes its choices."""
+    opening, config = raw_opening.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
+    slots = raw_spare.view(rules.SLOT)
+    slot = slots[0, 0]
+    for game in range(first, stop):
+        slots[0, 0] = opening[0, 0]
+        slot.dice[0] = streams[game, 0]
+        advance(slot, config, CATCH_UP)
+        made = 0
+        while slot.position.player != GAME_OVER:
+            clear(mask)
+            rules.mark_legal(slot.position, config, mask)
+            advance(slot, config, pick_legal(mask, slot.dice))
+            made += 1
+        share_out_returns(slot, int(config.players))
+        decisions[game] = made
+        for seat in range(config.players):
+            returns[game, seat] = slot.totals[OUTCOME, seat]
+
+
+# Masks
+
+
+@compiled
+def pick_legal(mask: Array, stream: Array) -> int:
+    """Draw evenly among a mask's ones. Masks are mostly zero, so they are read by the word."""
+    words = mask[: len(mask) // 8 * 8].view(np.int64)
+    tail = 8 * len(words)
+    count = 0
+    for index in range(len(words)):
+        count += count_bits(words[index])
+    for action in range(tail, len(mask)):
+        count += int(mask[action])
+    if count == 0:
+        raise ValueError("a seat is to move, yet the game's rules mark no action as legal")
+    left = below(stream, count)
+    index = 0
+    while index < len(words) and left >= count_bits(words[index]):
+        left -= count_bits(words[index])
+        index += 1
+    action = 8 * index
+    while left >= mask[action]:
+        left -= int(mask[action])
+        action += 1
+    return action
+
+
+def sample_actions(first: int, stop: int, masks: Array, streams: Array, actions: Array) -> None:
+    for row in range(first, stop):
+        actions[row] = pick_legal(masks[row], streams[row])
+
+
+def first_illegal(table: tuple[Array, ...], rows: Array, moves: Array) -> int:
+    """The first index at which a move is not allowed in its row, or -1."""
+    slots, masks = table[0].view(rules.SLOT), table[1]
+    for index in range(len(rows)):
+        row, move = rows[index], moves[index]
+        if 0 <= move < masks.shape[1] and masks[row, move]:
+            continue
+        weights = slots[row, 0].weights
+        if not (0 <= move < len(weights) and weights[move]):
+            return index
+    return -1

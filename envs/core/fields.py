@@ -1,0 +1,25 @@
+"""Helpers for writing encodings."""
+
+import collections
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+from meeplezoo.envs.core.jit import compiled
+from meeplezoo.envs.core.layout import Array
+
+
+def offsets(lengths: Mapping[str, int]) -> Any:
+    """Where each field starts, as a named tuple, which compiled code reads as constants."""
+    starts = [0, *itertools.accumulate(lengths.values())][:-1]
+    return collections.namedtuple("Offsets", list(lengths))(*starts)
+
+
+@compiled
+def spread_over_planes(out: Array, count: int, area: int) -> None:
+    """Turn each of the first `count` numbers of `out` into a plane that is full of it."""
+    for index in range(count - 1, -1, -1):  # backwards, so that none is overwritten unread
+        value = out[index]
+        plane = out[index * area : (index + 1) * area]
+        for square in range(area):
+            plane[square] = value

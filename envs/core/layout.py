@@ -1,0 +1,68 @@
+"""Fixed-size records, declared as classes so that readers and type checkers know their fields.
+
+These classes are never instantiated. `record_type` turns one into a NumPy record type, and the
+rules are handed records of that type.
+"""
+
+import typing
+from typing import Any, Final, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from meeplezoo.envs.core.jit import compiled
+
+Array: TypeAlias = NDArray[Any]
+
+CHANCE: Final = -1
+"""The player at a die or a draw."""
+GAME_OVER: Final = -2
+"""The player once the game has ended."""
+
+_SCALARS: dict[type, DTypeLike] = {int: np.int32, bool: np.bool_, np.uint64: np.uint64}
+
+
+class BasePosition:
+    """What every game's position holds. A new one is all zeros."""
+
+    player: int  # the seat to move, CHANCE or GAME_OVER
+    turn: int  # turns completed; the driver cuts the game off at `max_turns`
+    winners: int  # a bit for each seat
+
+
+class BaseConfig:
+    """What every game's options and tables hold. Rules only read it."""
+
+    players: int
+    max_turns: int
+
+
+def array(dtype: DTypeLike, *shape: int) -> Array:
+    """Declare a field that is an array. Scalars are declared by annotation: `phase: int`."""
+    if np.dtype(dtype) == np.bool_:
+        raise ValueError("Numba cannot hold an array of bools in a record: use np.int8")
+    return typing.cast(Array, np.dtype((dtype, shape)))
+
+
+def record_type(layout: type, **more: DTypeLike) -> np.dtype[np.record]:
+    """The record type that `layout` declares, with `more` fields after its own."""
+    fields: dict[str, Any] = {}
+    for name, hint in typing.get_type_hints(layout).items():
+        if hint not in _SCALARS:
+            raise ValueError(
+                f"{layout.__name__}.{name} must be int, bool, np.uint64 or array(...), not {hint}"
+            )
+        fields[name] = _SCALARS[hint]
+    for base in reversed(layout.__mro__):
+        fields |= {name: kind for name, kind in vars(base).items() if isinstance(kind, np.dtype)}
+    for name in fields:
+        if hasattr(np.record, name):
+            raise ValueError(f"rename {layout.__name__}.{name}: NumPy's records use that name")
+    return np.dtype((np.record, np.dtype([*fields.items(), *more.items()], align=True)))
+
+
+@compiled
+def finish(pos: BasePosition, winners: int) -> None:
+    """End the game. `winners` has a bit for each seat that shares the win; 0 is a draw."""
+    pos.winners = winners
+    pos.player = GAME_OVER

@@ -1,0 +1,57 @@
+"""The heading that records, policies and runs carry: format, game, version and options."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from meeplezoo.envs.core.errors import quoted
+from meeplezoo.envs.core.options import parse_options
+
+if TYPE_CHECKING:
+    from meeplezoo.envs.core.game import Game
+
+_KINDS = {"format": int, "game": str, "version": int, "options": dict}
+
+
+def stamp(game: Game, format_number: int) -> dict[str, Any]:
+    return {
+        "format": format_number,
+        "game": game.name,
+        "version": game.version,
+        "options": game.options,
+    }
+
+
+def check_stamp(what: str, stored: object, game: Game, newest_format: int) -> None:
+    """Refuse data that is damaged, from a later release, or for another game or version."""
+    if not isinstance(stored, Mapping):
+        raise ValueError(f"{what} is damaged: expected a mapping, not {quoted(stored)}")
+    for key, kind in _KINDS.items():
+        if key not in stored:
+            raise ValueError(f"{what} is damaged: it has no {key!r}")
+        if type(stored[key]) is not kind:
+            raise ValueError(f"{what} is damaged: its {key!r} is {quoted(stored[key])}")
+    if not 1 <= stored["format"] <= newest_format:
+        raise ValueError(
+            f"{what} has format {stored['format']}, and this release of meeplezoo "
+            f"reads formats up to {newest_format}"
+        )
+    stored_id = f"{stored['game']}-v{stored['version']}"
+    if stored_id != game.id:
+        raise ValueError(f"{what} is for {quoted(stored_id)}, not {game.id!r}")
+
+
+def check_options(what: str, stored: Mapping[str, Any], game: Game) -> None:
+    """Refuse stamped data that was made under other options. One left out is at its default."""
+    ours = game.options
+    # The stored values are only compared, never parsed, so they cannot name a file to open.
+    theirs = parse_options(game.name, game._definition.all_options, {}) | stored["options"]
+    for name, value in theirs.items():
+        if name not in ours:
+            raise ValueError(f"{what} has the option {quoted(name)}, which {game.id} lacks")
+        if value != ours[name]:
+            raise ValueError(
+                f"{what} has {name}={quoted(value)}, and this game {name}={quoted(ours[name])}; "
+                "load the game with the same options"
+            )

@@ -1,0 +1,85 @@
+"""Where a piece can walk. A set of squares is one word with a bit for each."""
+
+from typing import Final, TypeAlias
+
+import numpy as np
+
+from meeplezoo.envs.core.jit import compiled, lowest_bit
+from meeplezoo.envs.hununga.layout import OBJECTIVE_SQUARES, SIDE
+
+Squares: TypeAlias = np.uint64
+
+NOWHERE: Final = np.uint64(0)
+OBJECTIVE: Final = np.uint64(sum(1 << square for square in OBJECTIVE_SQUARES))
+
+_ONE: Final = np.uint64(1)
+_RANK: Final = np.uint64(SIDE)
+_NOT_FILE_A: Final = ~np.uint64(0x0101010101010101)
+_NOT_FILE_H: Final = ~np.uint64(0x8080808080808080)
+_SHORT: Final = 4
+
+
+@compiled
+def only(square: int) -> Squares:
+    return _ONE << np.uint64(square)
+
+
+@compiled
+def split_first(squares: Squares) -> tuple[int, Squares]:
+    """The lowest of the squares, and the rest."""
+    return lowest_bit(squares), squares & (squares - _ONE)
+
+
+@compiled
+def _steps(
+    to_north: Squares, to_east: Squares, to_south: Squares, to_west: Squares
+) -> tuple[Squares, Squares, Squares, Squares]:
+    return (
+        to_north << _RANK,
+        to_east << _ONE & _NOT_FILE_A,
+        to_south >> _RANK,
+        to_west >> _ONE & _NOT_FILE_H,
+    )
+
+
+@compiled
+def beside(squares: Squares) -> Squares:
+    north, east, south, west = _steps(squares, squares, squares, squares)
+    return north | east | south | west
+
+
+@compiled
+def _short_walk_ends(start: Squares, free: Squares, steps: int) -> Squares:
+    """Within four steps, a walk repeats a square only by turning back or by reaching its start.
+
+    So all walks advance at once, grouped by the direction of their last step.
+    """
+    north = east = south = west = start
+    for _ in range(steps):
+        north, east, south, west = _steps(
+            north | east | west, east | north | south, south | east | west, west | north | south
+        )
+        north, east, south, west = north & free, east & free, south & free, west & free
+    return north | east | south | west
+
+
+@compiled
+def walk_ends(start: int, free: Squares, steps: int, one_will_do: bool) -> Squares:
+    """Where a walk of exactly `steps` (0 to 6) over `free` squares can end, entering none twice.
+
+    `start` is not among the free squares. Longer walks try each way to begin, then go on as short.
+    """
+    if steps <= _SHORT:
+        return _short_walk_ends(only(start), free, steps)
+    ends = NOWHERE
+    firsts = beside(only(start)) & free
+    while firsts:
+        first, firsts = split_first(firsts)
+        after_first = free & ~only(first)
+        seconds = beside(only(first)) & after_first if steps == _SHORT + 2 else only(first)
+        while seconds:
+            last, seconds = split_first(seconds)
+            ends |= _short_walk_ends(only(last), after_first & ~only(last), _SHORT)
+            if ends and one_will_do:
+                return ends
+    return ends
