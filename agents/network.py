@@ -1,4 +1,7 @@
-"""The network that `train` makes, run in NumPy so that playing needs no torch."""
+"""The network that `train` makes, run in NumPy so that playing needs no torch.
+
+docs/training.md describes its weights. `training/torch_policy.py` is its twin in torch.
+"""
 
 from collections.abc import Mapping
 
@@ -10,36 +13,85 @@ Weights = Mapping[str, Array]
 
 
 class Network:
-    """Dense layers with ReLU between them, from an observation to a logit for each action.
-
-    Layer i has the weights "trunk.i.weight", shaped (outputs, inputs), and "trunk.i.bias".
-    """
+    """From observations and masks to logits. Raises ValueError if the weights do not fit."""
 
     def __init__(self, weights: Weights, inputs: int, actions: int) -> None:
-        self.weights = dict(weights)
-        self._trunk, width = _layers(weights, "trunk", inputs)
-        if width != actions or 2 * len(self._trunk) != len(weights):
-            raise ValueError(f"its layers do not lead to {actions} actions")
+        unread = dict(weights)
+        self._trunk = _Dense(unread, "trunk")
+        self._head = _Dense(unread, "head", self._trunk.outputs, actions)
+        if self._trunk.inputs > inputs:
+            raise ValueError(f"it reads {self._trunk.inputs} numbers of an observation of {inputs}")
+        self._scorers: list[_RowScorer] = []
+        while (name := f"rows.{len(self._scorers)}") + ".actions" in unread:
+            self._scorers.append(_RowScorer(unread, name, self._trunk.outputs, inputs, actions))
+        if unread:
+            raise ValueError(f"the array {min(unread)!r} belongs to no layer")
 
     def __call__(self, observations: Array, masks: Array) -> Array:
-        return _forward(self._trunk, observations.reshape(len(observations), -1))
+        flat = observations.reshape(len(observations), -1)
+        summary = _relu(self._trunk(flat[:, : self._trunk.inputs]))
+        logits = self._head(summary)
+        for scorer in self._scorers:
+            scorer.add_to(logits, flat, summary, masks)
+        return logits
 
 
-def _layers(weights: Weights, name: str, width: int) -> tuple[list[tuple[Array, Array]], int]:
-    """A chain of layers whose shapes fit together, and the width of its output."""
-    layers: list[tuple[Array, Array]] = []
-    while (prefix := f"{name}.{len(layers)}") + ".weight" in weights:
-        weight, bias = weights[f"{prefix}.weight"], weights.get(f"{prefix}.bias")
-        if bias is None or bias.ndim != 1 or weight.shape != (len(bias), width):
-            raise ValueError(f"the layer {prefix} does not fit its {width} inputs")
-        layers.append((np.ascontiguousarray(weight.T), bias))
-        width = len(bias)
-    if not layers:
-        raise ValueError(f"it has no layer {name}.0")
-    return layers, width
+class _Dense:
+    """Layers with ReLU between them. It takes its weights out of `unread`."""
+
+    def __init__(
+        self, unread: dict[str, Array], name: str, inputs: int = 0, outputs: int = 0
+    ) -> None:
+        self._layers: list[tuple[Array, Array]] = []
+        while not self._layers or f"{name}.{len(self._layers)}.weight" in unread:
+            layer = f"{name}.{len(self._layers)}"
+            weight = _take(unread, f"{layer}.weight", np.float32, 2)
+            bias = _take(unread, f"{layer}.bias", np.float32, 1)
+            if weight.shape != (len(bias), inputs or weight.shape[1]):
+                raise ValueError(f"the layer {layer} does not fit the one before it")
+            self._layers.append((np.ascontiguousarray(weight.T), bias))
+            inputs = len(bias)
+        self.inputs, self.outputs = len(self._layers[0][0]), inputs
+        if outputs and self.outputs != outputs:
+            raise ValueError(f"{name} has {self.outputs} outputs, not {outputs}")
+
+    def __call__(self, values: Array) -> Array:
+        for index, (weight, bias) in enumerate(self._layers):
+            values = (_relu(values) if index else values) @ weight + bias
+        return values
 
 
-def _forward(layers: list[tuple[Array, Array]], values: Array) -> Array:
-    for index, (weight, bias) in enumerate(layers):
-        values = (np.maximum(values, 0) if index else values) @ weight + bias
+class _RowScorer:
+    def __init__(
+        self, unread: dict[str, Array], name: str, summary: int, inputs: int, actions: int
+    ) -> None:
+        self._actions = _take(unread, f"{name}.actions", np.int32, 1, below=actions)
+        self._features = _take(unread, f"{name}.features", np.int32, 2, below=inputs)
+        if len(self._features) != len(self._actions):
+            raise ValueError(f"{name} does not have a row for each of its actions")
+        self._entry = _Dense(unread, f"{name}.entry", self._features.shape[1])
+        self._context = _Dense(unread, f"{name}.context", summary, self._entry.outputs)
+        self._layers = _Dense(unread, f"{name}.layers", self._entry.outputs, 1)
+
+    def add_to(self, logits: Array, flat: Array, summary: Array, masks: Array) -> None:
+        games, rows = masks[:, self._actions].nonzero()
+        if len(games):
+            features = flat[games[:, np.newaxis], self._features[rows]]
+            hidden = _relu(self._entry(features) + self._context(summary)[games])
+            logits[games, self._actions[rows]] += self._layers(hidden)[:, 0]
+
+
+def _take(unread: dict[str, Array], name: str, kind: type, axes: int, below: int = 0) -> Array:
+    if name not in unread:
+        raise ValueError(f"it has no array {name}")
+    values = unread.pop(name)
+    if values.dtype != kind or values.ndim != axes or not values.size:
+        raise ValueError(f"{name} must be a {axes}-axis array of {kind.__name__}")
+    if not np.isfinite(values).all() or (below and not 0 <= values.min() <= values.max() < below):
+        raise ValueError(f"{name} holds a number that is out of range")
     return values
+
+
+def _relu(values: Array) -> Array:
+    positive: Array = np.maximum(values, 0)
+    return positive

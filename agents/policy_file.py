@@ -1,4 +1,4 @@
-"""Exported policies: an .npz of float32 arrays and a JSON heading. Nothing is ever unpickled."""
+"""Exported policies: an .npz of plain arrays and a JSON heading. Nothing is ever unpickled."""
 
 import json
 import math
@@ -71,8 +71,4 @@ def _read(path: Path) -> tuple[Any, dict[str, Array]]:
                 )
     if _HEADING not in arrays:
         raise ValueError("it has no heading")
-    heading = json.loads(str(arrays.pop(_HEADING)))
-    for name, values in arrays.items():
-        if values.dtype != np.float32 or not np.isfinite(values).all():
-            raise ValueError(f"{quoted(name)} is not an array of finite float32 numbers")
-    return heading, arrays
+    return json.loads(str(arrays.pop(_HEADING))), arrays

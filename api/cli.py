@@ -82,10 +82,9 @@ def train(
     ] = None,
 ) -> None:
     """Train a policy by self-play, and write FOLDER/policy.npz."""
-    chosen = {"steps": steps, "seed": seed} | _assignments("--set", settings)
-    print(
-        f"Wrote {printable(str(mz.training.train(_load(game, players, option), out=out, **chosen)))}"
-    )
+    chosen: dict[str, Any] = {"steps": steps, "seed": seed} | _assignments("--set", settings)
+    policy = mz.training.train(_load(game, players, option), out=out, **chosen)
+    print(f"Wrote {printable(str(policy))}")
 
 
 @app.command()

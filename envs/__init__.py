@@ -1,7 +1,7 @@
 """The games and their environments. The names here are those that a new game is written with."""
 
 from meeplezoo.envs.adapters.registries import register_game
-from meeplezoo.envs.core.definition import Encoding, GameDefinition, Secrets
+from meeplezoo.envs.core.definition import ActionRows, Encoding, GameDefinition, Secrets
 from meeplezoo.envs.core.jit import compiled
 from meeplezoo.envs.core.layout import CHANCE, GAME_OVER, BaseConfig, BasePosition, array, finish
 from meeplezoo.envs.core.options import Option, flag, turn_limit, whole_number
@@ -11,6 +11,7 @@ from meeplezoo.envs.hununga import HUNUNGA
 __all__ = [
     "CHANCE",
     "GAME_OVER",
+    "ActionRows",
     "BaseConfig",
     "BasePosition",
     "Encoding",

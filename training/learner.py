@@ -5,7 +5,7 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import numpy as np
 import torch
@@ -18,15 +18,15 @@ from torch.utils import tensorboard  # noqa: F401 (SB3 would report its absence 
 
 from meeplezoo.agents.policy import policy_agent
 from meeplezoo.agents.policy_file import save_policy
-from meeplezoo.agents.sb3 import MODEL_FORMAT, STAMP_ATTRIBUTE, Sb3Logits
+from meeplezoo.agents.sb3 import MODEL_FORMAT, STAMP_ATTRIBUTE
 from meeplezoo.envs.core.files import atomic_write
 from meeplezoo.envs.core.game import Game
-from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.core.players import Agent
 from meeplezoo.envs.core.randomness import derive_seed
 from meeplezoo.envs.core.stamp import stamp
 from meeplezoo.training.display import progress_meter
 from meeplezoo.training.settings import TrainConfig
+from meeplezoo.training.torch_policy import RowPolicy
 from meeplezoo.training.vec_env import SelfPlayVecEnv
 
 
@@ -50,8 +50,9 @@ def learn(
 
 def _new_model(game: Game, config: TrainConfig, opponent: Agent | None) -> MaskablePPO:
     env = SelfPlayVecEnv(game, config.num_envs, encoder=config.encoder, reward=config.reward)
+    encoder = game._encoders[config.encoder]
     model = MaskablePPO(
-        "MlpPolicy",
+        RowPolicy,
         VecMonitor(env),
         learning_rate=LinearSchedule(config.learning_rate, config.learning_rate / 10, 1.0),
         n_steps=config.rollout_steps,
@@ -61,29 +62,29 @@ def _new_model(game: Game, config: TrainConfig, opponent: Agent | None) -> Maska
         gae_lambda=config.gae_lambda,
         clip_range=config.clip_range,
         ent_coef=config.entropy_bonus,
-        policy_kwargs={"net_arch": list(config.hidden), "activation_fn": torch.nn.ReLU},
+        policy_kwargs={
+            "hidden": config.hidden,
+            "row_hidden": config.row_hidden,
+            "context": encoder.context,
+            "rows": [tuple(table) for table in encoder.action_rows()],
+        },
         seed=derive_seed(config.seed, 1) % 2**32,
         device="cpu",
     )
-    env.opponent = opponent or policy_agent(Sb3Logits(model.policy), config.encoder)
+    env.opponent = opponent or policy_agent(_policy_of(model).play, config.encoder)
     setattr(model, STAMP_ATTRIBUTE, stamp(game, MODEL_FORMAT))
     return model
+
+
+def _policy_of(model: MaskablePPO) -> RowPolicy:
+    return cast(RowPolicy, model.policy)
 
 
 def _save(model: MaskablePPO, game: Game, config: TrainConfig, folder: Path) -> Path:
     with atomic_write(folder / "model.zip") as file:
         model.save(file)  # type: ignore[arg-type]
-    save_policy(folder / "policy.npz", game, config.encoder, _exported_weights(model.policy))
+    save_policy(folder / "policy.npz", game, config.encoder, _policy_of(model).exported_weights())
     return folder / "policy.npz"
-
-
-def _exported_weights(policy: Any) -> dict[str, Array]:
-    layers = [*policy.mlp_extractor.policy_net[::2], policy.action_net]
-    return {
-        f"trunk.{index}.{name}": values.detach().cpu().numpy()
-        for index, layer in enumerate(layers)
-        for name, values in layer.named_parameters()
-    }
 
 
 class _Progress(BaseCallback):

@@ -66,7 +66,7 @@ def _duels(rotations: Array, seating: Array, returns: Array) -> _Duels:
 
 
 def _with_prior(entrants: int, duels: _Duels) -> _Duels:
-    """Add half a win and half a loss for each entrant, so that a clean sweep has a finite rating."""
+    """Add half a win and half a loss for each entrant, so that even a clean sweep is finite."""
     first, second = np.nonzero(~np.eye(entrants, dtype=np.bool_))
     rotation = duels.rotation.max(initial=-1) + 1 + np.arange(len(first))
     prior = (

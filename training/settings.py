@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +12,7 @@ from meeplezoo.envs.core.slot import REWARDS
 
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig:
-    """Each field is a keyword of `train`. Where one is not given, a game may have its own default."""
+    """Each field is a keyword of `train`. A game may have its own defaults: GAME_DEFAULTS."""
 
     steps: int = 1_000_000
     """The learner's decisions, rounded up to whole rollouts."""
@@ -24,7 +23,9 @@ class TrainConfig:
     """Or "score", which pays at every change in the scores."""
     encoder: str = "flat"
     hidden: tuple[int, ...] = (128, 128)
-    """The widths of the hidden layers, of the policy and of the value function alike."""
+    """The widths of the trunk's layers."""
+    row_hidden: tuple[int, ...] = (32,)
+    """The widths of the layers that score an action from its row, where the encoding has rows."""
     num_envs: int = 256
     rollout_steps: int = 16
     """Decisions in each environment between two updates."""
@@ -42,20 +43,18 @@ class TrainConfig:
             self._set(name, check_whole(name, getattr(self, name), low, high))
         for name in _FRACTIONS:
             value = getattr(self, name)
-            if (
-                isinstance(value, bool)
-                or not isinstance(value, numbers.Real)
-                or not 0 <= value <= 1
-            ):
+            if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
                 raise ValueError(f"{name} must be a number from 0 to 1, not {quoted(value)}")
             self._set(name, float(value))
         for name in ("opponent", "encoder"):
             if not isinstance(getattr(self, name), str):
                 raise ValueError(f"{name} must be a name, not {quoted(getattr(self, name))}")
         check_choice("reward", self.reward, REWARDS)
-        if not isinstance(self.hidden, list | tuple) or not 1 <= len(self.hidden) <= 16:
-            raise ValueError(f"hidden must be a list of 1 to 16 widths, not {quoted(self.hidden)}")
-        self._set("hidden", tuple(check_whole("a hidden width", n, 1, 4096) for n in self.hidden))
+        for name in ("hidden", "row_hidden"):
+            widths = getattr(self, name)
+            if not isinstance(widths, list | tuple) or not 1 <= len(widths) <= 16:
+                raise ValueError(f"{name} must be a list of 1 to 16 widths, not {quoted(widths)}")
+            self._set(name, tuple(check_whole(f"a width in {name}", n, 1, 4096) for n in widths))
         if self.rollout_size < 2 or self.rollout_size % self.batch_size == 1:
             raise ValueError(
                 f"num_envs * rollout_steps = {self.rollout_size} leaves a batch of one decision, "

@@ -98,8 +98,8 @@ class BatchEnv:
         out = self._buffers or self._new_buffers()
         if not self._copy:
             self._buffers = out
-        compiled = isinstance(encoder, CompiledEncoder)
-        driver = self.game._engine.step(encoder._encoding.write if compiled else None)
+        compiled = encoder._encoding.write if isinstance(encoder, CompiledEncoder) else None
+        driver = self.game._engine.step(compiled)
         inputs = (games._table, self.game._raw_config, moves, self._reward, self._finals, out)
         games._make_room(max(run_split(driver, range(self._count), self._threads, *inputs)))
         observation = (

@@ -97,7 +97,7 @@ class GameBatch:
         return probabilities
 
     def observe(self, seat: ArrayLike | None = None, encoder: str | Encoder = "flat") -> Array:
-        """Each game as one seat sees it, or a seat for each game. The default is as `State.view`."""
+        """Each game as `seat` sees it: one for all, or one each. The default is as in `view`."""
         if seat is None:
             seats = np.maximum(self.player, 0)
         else:
@@ -167,7 +167,7 @@ class GameBatch:
         index = self.game._engine.first_illegal(self._table, rows, moves)
         if index >= 0:
             try:
-                self.state(rows[index])._check(moves[index])
+                self.state(int(rows[index]))._check(moves[index])
             except IllegalActionError as error:
                 raise IllegalActionError(f"game {rows[index]} of the batch: {error}") from None
 

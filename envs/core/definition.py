@@ -4,12 +4,21 @@
 written under `@compiled`; the others are plain Python.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from meeplezoo.envs.core.layout import Array, BaseConfig, BasePosition
 from meeplezoo.envs.core.options import Option, whole_number
+
+
+class ActionRows(NamedTuple):
+    """Actions that one small network can score, each from its own row of the observation."""
+
+    actions: Array
+    """Shaped (rows,)."""
+    features: Array
+    """Shaped (rows, width): where in the flat observation each row's numbers lie."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +32,10 @@ class Encoding:
     grid: Callable[[Any], tuple[int, int]] | None = None
     """`(config)`: rows and columns, if `out` is to be handed over as a stack of planes."""
     bounds: tuple[float, float] = (0.0, 1.0)
+    action_rows: Callable[[Any, Mapping[str, slice]], Sequence[ActionRows]] | None = None
+    """`(config, fields)`: tables that say which numbers describe which action."""
+    rows_from: str | None = None
+    """The first of the closing fields that serve only as rows, not as a trunk's input."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 from gymnasium.spaces import Box
 
-from meeplezoo.envs.core.definition import Encoding
+from meeplezoo.envs.core.definition import ActionRows, Encoding
 from meeplezoo.envs.core.errors import quoted
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.core.view import View
@@ -43,6 +43,7 @@ class CompiledEncoder:
         if encoding.grid:
             rows, columns = map(int, encoding.grid(game._config))
             self._shape = (self._size // (rows * columns), rows, columns)
+        self.context = self.fields[encoding.rows_from].start if encoding.rows_from else self._size
         self._game = game
         self._encoding = encoding
         self._seats = list(np.arange(game.players, dtype=np.int64).reshape(-1, 1))
@@ -51,6 +52,11 @@ class CompiledEncoder:
     def space(self) -> Box:
         """A new one each time, since a space carries a random generator of its own."""
         return Box(*self._encoding.bounds, self._shape, np.float32)
+
+    def action_rows(self) -> list[ActionRows]:
+        """Which numbers of the flattened observation describe which action, where some do."""
+        tables = self._encoding.action_rows
+        return list(tables(self._game._config, self.fields)) if tables else []
 
     def __call__(self, view: View, /) -> Array:
         if view.game != self._game:

@@ -12,7 +12,8 @@ from meeplezoo.envs.core.layout import Array
 def offsets(lengths: Mapping[str, int]) -> Any:
     """Where each field starts, as a named tuple, which compiled code reads as constants."""
     starts = [0, *itertools.accumulate(lengths.values())][:-1]
-    return collections.namedtuple("Offsets", list(lengths))(*starts)
+    named: Any = collections.namedtuple
+    return named("Offsets", list(lengths))(*starts)
 
 
 @compiled

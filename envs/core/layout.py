@@ -58,7 +58,8 @@ def record_type(layout: type, **more: DTypeLike) -> np.dtype[np.record]:
     for name in fields:
         if hasattr(np.record, name):
             raise ValueError(f"rename {layout.__name__}.{name}: NumPy's records use that name")
-    return np.dtype((np.record, np.dtype([*fields.items(), *more.items()], align=True)))
+    aligned = np.dtype([*fields.items(), *more.items()], align=True)
+    return typing.cast("np.dtype[np.record]", np.dtype((np.record, aligned)))
 
 
 @compiled

@@ -1,7 +1,7 @@
 """Seeded random streams that are one word each (SplitMix64), so a game carries its own dice."""
 
 import secrets
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 
@@ -52,7 +52,7 @@ def _scramble_int(word: int) -> int:
 
 
 @compiled
-def _scramble(word: Array) -> Array:
+def _scramble(word: Any) -> Any:
     # Ufuncs, not operators: uncompiled, NumPy's operators warn of the overflow that is meant here.
     word = np.multiply(word ^ word >> np.uint64(30), np.uint64(_FIRST))
     word = np.multiply(word ^ word >> np.uint64(27), np.uint64(_SECOND))

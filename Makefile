@@ -1,0 +1,35 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/ready
+
+.PHONY: test demo lint format playthroughs bench
+
+test: $(READY)
+	$(BIN)/pytest -n 2 --dist worksteal
+
+demo: $(READY)
+	$(BIN)/meeplezoo demo
+
+# mypy needs the four folders as the one tree that they are installed as.
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/typed && mkdir -p build/typed
+	cp -Rp api build/typed/meeplezoo && cp -Rp envs agents training build/typed/meeplezoo
+	$(BIN)/mypy build/typed/meeplezoo
+
+format: $(READY)
+	$(BIN)/ruff check --fix-only --quiet .
+	$(BIN)/ruff format .
+
+playthroughs: $(READY)
+	$(BIN)/python tests/catalogue.py
+
+bench: $(READY)
+	$(BIN)/python benchmarks/speed.py
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train,dev]"
+	touch $@

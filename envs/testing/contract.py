@@ -1,0 +1,126 @@
+"""Holds a game to the whole contract under seeded random play."""
+
+import json
+import pickle
+from typing import Any
+
+import numpy as np
+
+from meeplezoo.envs.adapters.aec import AecEnv
+from meeplezoo.envs.adapters.self_play import BatchEnv
+from meeplezoo.envs.core.game import Game, load_game
+from meeplezoo.envs.core.layout import CHANCE
+from meeplezoo.envs.core.randomness import derive_seed
+from meeplezoo.envs.core.state import State
+from meeplezoo.envs.testing.positions import check_position, check_turn, require, whole_truth
+
+_MOST_MOVES = 1_000_000
+_CLOSE_LOOKS = 25  # the first moves of a game all get one; later ones, ever more seldom
+_BATCH_STEPS = 150
+
+
+def check_game(game: str | Game, *, games: int = 3, seed: int = 0, **options: Any) -> None:
+    """Raise ContractError, naming the promise and showing the position, if the game breaks one.
+
+    Run it once with NUMBA_BOUNDSCHECK=1 in the environment, to catch indices out of range too.
+    """
+    game = load_game(game, **options)
+    generator = np.random.default_rng(seed)
+    _check_definition(game)
+    for _ in range(games):
+        _check_retelling(_play_by_hand(game, generator), generator)
+    _check_aec(game, generator)
+    _check_batch(game, seed)
+    _check_playouts(game, seed)
+
+
+def _check_definition(game: Game) -> None:
+    opening = game.new_state(manual_chance=True)
+    for name, encoder in game._encoders.items():
+        for actions, features in encoder.action_rows():
+            fits = len(actions) == len(features) == len(set(actions.tolist()))
+            fits &= actions.min() >= 0 and actions.max() < game.num_actions
+            fits &= features.min() >= 0 and features.max() < encoder._size
+            require(fits, f"the {name} encoding's rows name actions and places that exist", opening)
+    view = opening.view()
+    require(all(map(view.action_name, range(game.num_actions))), "every action has a name", opening)
+
+
+def _play_by_hand(game: Game, generator: np.random.Generator) -> State:
+    state = game.new_state(manual_chance=True)
+    masks_by_sight: dict[int, bytes] = {}
+    for move in range(_MOST_MOVES):
+        check_turn(state)
+        if state.is_over or generator.random() * move < _CLOSE_LOOKS:
+            check_position(state, generator)
+        if state.is_over:
+            require(masks_by_sight, "a game asks for at least one decision", state)
+            return state
+        if state.player == CHANCE:
+            outcomes, chances = zip(*state.chance_outcomes(), strict=True)
+            state.apply(generator.choice(outcomes, p=chances))
+            continue
+        sight, mask = hash(state.view().observation().tobytes()), state._mask.tobytes()
+        require(masks_by_sight.setdefault(sight, mask) == mask, "other choices look other", state)
+        state.apply(generator.choice(state.legal_actions()))
+    require(False, f"a game ends within {_MOST_MOVES:,} moves", state)
+    return state
+
+
+def _check_retelling(state: State, generator: np.random.Generator) -> None:
+    game, record = state.game, json.loads(json.dumps(state.record()))
+    require(whole_truth(game.replay(record)) == whole_truth(state), "a record replays", state)
+    saved = pickle.loads(pickle.dumps(state))
+    require(whole_truth(saved) == whole_truth(state), "a pickle restores the game", state)
+    earlier = game.replay(record, upto=int(generator.integers(len(record["moves"]))))
+    view = earlier.view(int(generator.integers(game.players)))
+    twin = view.sample_state(0, manual_chance=True).view(view.seat)
+    require(twin.history() == view.history(), "a sample has the seat's history", earlier)
+
+
+def _check_aec(game: Game, generator: np.random.Generator) -> None:
+    env = AecEnv(game)
+    env.reset(seed=int(generator.integers(2**62)))
+    earned = dict.fromkeys(env.possible_agents, 0.0)
+    for agent in env.agent_iter():
+        observation, reward, terminated, truncated, _ = env.last()
+        earned[agent] += reward
+        legal = observation["action_mask"].nonzero()[0]
+        env.step(None if terminated or truncated else generator.choice(legal))
+    state = env.game_state
+    require(list(earned.values()) == state.returns.tolist(), "rewards add up to returns", state)
+    replayed = game.replay(state.record())
+    require(whole_truth(replayed) == whole_truth(state), "automatic rolls are recorded", state)
+
+
+def _check_batch(game: Game, seed: int) -> None:
+    """Each game of a batch, on one thread or two, is the game that a State plays."""
+    batch, threaded = (BatchEnv(game, 4, seed=seed, threads=n, reward="score") for n in (1, 2))
+    step = batch.reset()
+    threaded.reset()
+    for _ in range(_BATCH_STEPS):
+        states, actions = [batch.state(row) for row in range(4)], batch.sample_actions()
+        last, step, other = step, batch.step(actions), threaded.step(actions)
+        for row, state in enumerate(states):
+            view, scores = state.view(), state.scores
+            same = (last.observation[row] == view.observation()).all()
+            same &= (last.action_mask[row] == view.action_mask).all()
+            same &= (other.observation[row] == step.observation[row]).all()
+            state.apply(actions[row])
+            gains = state.scores - scores
+            leads = gains - (gains.sum() - gains) / (game.players - 1)
+            same &= np.allclose(step.rewards[row], leads, atol=1e-3)
+            same &= np.allclose(step.returns[row], state.returns)
+            same &= step.truncated[row] == state.truncated
+            same &= step.terminated[row] == (state.is_over and not state.truncated)
+            if state.is_over:
+                sights = [state.view(seat).observation() for seat in range(game.players)]
+                same &= (step.final_observation[row] == sights).all()
+            require(same, "a batch plays as a State does", state)
+
+
+def _check_playouts(game: Game, seed: int) -> None:
+    alone, threaded = (game.playouts(20, derive_seed(seed), threads) for threads in (1, 2))
+    opening = game.new_state(manual_chance=True)
+    require(np.allclose(alone.returns.sum(axis=1), 0), "playouts' returns sum to zero", opening)
+    require(all(map(np.array_equal, alone, threaded)), "threads change no playout", opening)

@@ -1,0 +1,97 @@
+"""What must hold in every position of every game."""
+
+import math
+
+import numpy as np
+
+from meeplezoo.envs.core.errors import IllegalActionError
+from meeplezoo.envs.core.layout import CHANCE, GAME_OVER
+from meeplezoo.envs.core.state import State
+from meeplezoo.envs.core.view import View
+
+
+class ContractError(AssertionError):
+    """A game breaks the contract."""
+
+
+def require(holds: object, promise: str, state: State) -> None:
+    if not holds:
+        raise ContractError(f"{state.game!r} breaks the contract: {promise}\n\n{state}")
+
+
+def appearance(view: View) -> tuple[object, ...]:
+    """All that a view shows, but for its history."""
+    observations = (view.observation(name).tobytes() for name in view.game._encoders)
+    names = [view.action_name(action) for action in view.legal_actions()]
+    return view.text(), view.action_mask.tobytes(), names, *observations
+
+
+def whole_truth(state: State) -> tuple[object, ...]:
+    return state.player, state._position().tobytes(), state.returns.tolist(), state.truncated
+
+
+def check_turn(state: State) -> None:
+    """The checks that are cheap enough for every move."""
+    players = state.game.players
+    require(state.player in (CHANCE, GAME_OVER, *range(players)), "the player is a seat", state)
+    require(bool(state.legal_actions()) != state.is_over, "a move exists until the end", state)
+    require(state._mask.max() <= 1 and state._mask.min() >= 0, "masks hold 0 and 1", state)
+    if state.player == CHANCE:
+        chances = [chance for _, chance in state.chance_outcomes()]
+        require(min(chances) > 0 and math.isclose(sum(chances), 1), "chances sum to 1", state)
+    if state.is_over:
+        require(0 <= state._position().winners < 1 << players, "the winners are seats", state)
+        require(abs(state.returns.sum()) < 1e-9, "returns sum to zero", state)
+    if state.truncated or not state.is_over:
+        require(not state.returns.any(), "an undecided game pays nothing", state)
+
+
+def check_position(state: State, generator: np.random.Generator) -> None:
+    before = whole_truth(state)
+    _check_names(state)
+    _check_refusals(state, generator)
+    for seat in range(state.game.players):
+        _check_view(state, seat)
+        _check_samples(state, seat, int(generator.integers(2**62)))
+    encoder = state.game._whole_encoder
+    require(encoder._of_state(state, 0) in encoder.space, "the whole position is in bounds", state)
+    require(whole_truth(state) == before, "only a legal move changes a state", state)
+
+
+def _check_names(state: State) -> None:
+    named = dict(state._named_actions())
+    require(len(set(named.values())) == len(named), "legal actions have distinct names", state)
+    require("forfeit" not in named.values(), "the name 'forfeit' is left to records", state)
+    for action in {*list(named)[:2], *list(named)[-2:]}:
+        require(state.parse_action(named[action]) == action, "names parse back", state)
+
+
+def _check_refusals(state: State, generator: np.random.Generator) -> None:
+    count = state.game.num_outcomes if state.player == CHANCE else state.game.num_actions
+    for action in {-1, count, *generator.integers(count, size=4).tolist()} - {
+        *state.legal_actions()
+    }:
+        try:
+            state.apply(action)
+        except IllegalActionError:
+            continue
+        require(False, f"the illegal action {action} is refused", state)
+
+
+def _check_view(state: State, seat: int) -> None:
+    view = state.view(seat)
+    offered = state.legal_actions() if seat == state.player else []
+    require(view.action_mask.nonzero()[0].tolist() == offered, "only the mover has a mask", state)
+    for name, encoder in state.game._encoders.items():
+        require(encoder(view) in encoder.space, f"the {name} observation is in bounds", state)
+
+
+def _check_samples(state: State, seat: int, seed: int) -> None:
+    view = state.view(seat)
+    sample = view.sample_state(seed, manual_chance=True)
+    twin = sample.view(seat)
+    require(appearance(twin) == appearance(view), f"a sample looks the same to seat {seat}", state)
+    require((sample.scores == state.scores).all(), "scores use public facts only", state)
+    ours, theirs = (one.sample_state(seed + 1, manual_chance=True) for one in (view, twin))
+    require(whole_truth(ours) == whole_truth(theirs), "a sample owes nothing to secrets", state)
+    check_turn(sample)

@@ -1,0 +1,70 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+TESTS = Path(__file__).parent
+ROOT = TESTS.parent
+
+
+def play(state, *moves):
+    """Apply moves by name; one string may hold several, split by semicolons."""
+    for names in moves:
+        for name in names.split(";"):
+            state.apply(name)
+    return state
+
+
+def offered(state, verb=""):
+    """The names of the legal moves, or with a verb the arguments that follow it."""
+    names = {state.action_name(action) for action in state.legal_actions()}
+    if not verb:
+        return names
+    return {name.removeprefix(verb).strip() for name in names if f"{name} ".startswith(f"{verb} ")}
+
+
+def play_randomly(state, seed=0, moves=10**6):
+    generator = np.random.default_rng(seed)
+    for _ in range(moves):
+        if state.is_over:
+            break
+        state.apply(generator.choice(state.legal_actions()))
+    return state
+
+
+def random_states(game, games, seed=0):
+    """The same State again and again, after each move of seeded random games."""
+    generator = np.random.default_rng(seed)
+    for number in range(games):
+        state = game.new_state(seed=seed + number)
+        yield state
+        while not state.is_over:
+            state.apply(generator.choice(state.legal_actions()))
+            yield state
+
+
+def edited(state, edit):
+    """A copy of the state whose position `edit(pos)` has changed, to set up a test."""
+    twin = state.clone()
+    edit(twin._position())
+    return twin._at(twin.game, twin._slots, twin._trail)
+
+
+def field(view, name):
+    return view.observation()[view.game.observation_fields[name]]
+
+
+def run_python(*arguments, cwd=None, check=True, **environment):
+    path = os.pathsep.join(filter(None, [str(TESTS), os.environ.get("PYTHONPATH")]))
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        cwd=cwd or TESTS,
+        env={**os.environ, "PYTHONPATH": path, **environment},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    return done
