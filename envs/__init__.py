@@ -6,7 +6,9 @@ from meeplezoo.envs.core.jit import compiled
 from meeplezoo.envs.core.layout import CHANCE, GAME_OVER, BaseConfig, BasePosition, array, finish
 from meeplezoo.envs.core.options import Option, flag, turn_limit, whole_number
 from meeplezoo.envs.core.randomness import below
+from meeplezoo.envs.covenstead import COVENSTEAD
 from meeplezoo.envs.hununga import HUNUNGA
+from meeplezoo.envs.viginti import VIGINTI
 
 __all__ = [
     "CHANCE",
@@ -28,4 +30,6 @@ __all__ = [
     "whole_number",
 ]
 
+register_game(COVENSTEAD)
 register_game(HUNUNGA)
+register_game(VIGINTI)

@@ -85,4 +85,8 @@ _FRACTIONS = ("learning_rate", "gamma", "gae_lambda", "clip_range", "entropy_bon
 
 SETTINGS = tuple(field.name for field in dataclasses.fields(TrainConfig))
 
-GAME_DEFAULTS: Mapping[str, Mapping[str, Any]] = {}
+# Long games pay too seldom by their outcome alone, so these learn from the scores.
+GAME_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
+    "covenstead": {"reward": "score", "hidden": (64, 64), "gae_lambda": 0.8},
+    "viginti": {"reward": "score", "hidden": (64, 64), "gamma": 0.95, "gae_lambda": 0.8},
+}

@@ -7,7 +7,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 import numba
-from numba.core import event
+from numba.core import errors, event
 
 from meeplezoo.envs.core.fingerprint import fingerprint
 from meeplezoo.envs.core.jit import OPTIONS, Function, compiled
@@ -43,7 +43,12 @@ class Compiler:
         except RuntimeError:  # no folder is writable, so every start compiles
             dispatcher = numba.njit(**options)(clone)
         with event.install_listener("numba:compile", _Notice(self._title)):
-            dispatcher.compile(signature)
+            try:
+                dispatcher.compile(signature)
+            except errors.TypingError as error:
+                raise TypeError(f"Numba cannot compile {self._title}: {_cause(error)}") from None
+            except KeyError as error:  # how Numba reports a field that a record lacks
+                raise TypeError(f"{self._title} uses a field {error} that no layout has") from error
         dispatcher.disable_compile()
         return dispatcher  # type: ignore[no-any-return]
 
@@ -60,6 +65,16 @@ class Compiler:
         version = fingerprint(clone, repr(OPTIONS), numba.config.BOUNDSCHECK)
         clone.__qualname__ = re.sub(r"\W", "_", f"{function.__name__}_{self._title}_{version}")
         return clone
+
+
+def _cause(error: Exception) -> str:
+    """The innermost complaint and its line, out of pages that repeat it for every caller."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    head, place, rest = text.partition('File "')
+    complaint = head.rpartition("Failed in nopython mode pipeline")[2].partition("\n")[2]
+    source = place + re.split(r"\n\s*\n", rest)[0]
+    lines = re.sub(r"Record\(.*?;True\)(?!;)", "record", complaint + source).splitlines()
+    return "\n".join(line.strip()[:200] for line in lines if line.strip()) or text
 
 
 def _as_callee(value: Any) -> Any:

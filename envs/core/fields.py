@@ -17,6 +17,18 @@ def offsets(lengths: Mapping[str, int]) -> Any:
 
 
 @compiled
+def squash(count: float, half: float) -> float:
+    """Any count, brought within -1 and 1 without clipping. `half` is the count that gives 0.5."""
+    return float(count) / (abs(float(count)) + half)
+
+
+@compiled
+def seat_after(seat: int, places: int, players: int) -> int:
+    """The seat so many places on from `seat`, for listing seats from the viewer onwards."""
+    return seat + places - (players if seat + places >= players else 0)
+
+
+@compiled
 def spread_over_planes(out: Array, count: int, area: int) -> None:
     """Turn each of the first `count` numbers of `out` into a plane that is full of it."""
     for index in range(count - 1, -1, -1):  # backwards, so that none is overwritten unread

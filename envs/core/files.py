@@ -1,11 +1,33 @@
-"""Writing files so that a crash leaves the old contents or the new, never a part."""
+"""Reading files that people typed, and writing files whole or not at all."""
 
+import codecs
 import contextlib
 import os
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
+
+from meeplezoo.envs.core.errors import quoted
+
+
+def read_typed_text(option: str, path: Path, most_bytes: int) -> str:
+    """The text of the file that an option names, in whichever encoding an editor saved it."""
+    what = f"{option} {quoted(str(path))}"
+    try:
+        path = path.expanduser()
+        if not path.is_file():
+            raise ValueError(f"{what} is not a file" if path.exists() else f"{what} does not exist")
+        if path.stat().st_size > most_bytes:
+            raise ValueError(f"{what} is larger than the limit of {most_bytes >> 10} KiB")
+        data = path.read_bytes()
+    except (OSError, RuntimeError) as error:
+        raise ValueError(f"{what} cannot be read: {quoted(error)}") from None
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:  # only titles and comments go beyond ASCII
+        return data.decode("cp1252", errors="replace")
 
 
 @contextlib.contextmanager

@@ -1,0 +1,152 @@
+"""Covenstead by rule of thumb: the change in what each seat can expect to score.
+
+A claimed feature is expected to score what it would now, and more as far as it may yet be finished.
+A meeple in the supply has a price, which falls as the tiles run out.
+"""
+
+from typing import Final
+
+from meeplezoo.envs.core.jit import compiled, lowest_bit, scratch, wide
+from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.covenstead import board, preview, rules
+from meeplezoo.envs.covenstead.features import (
+    FIELD_POINTS,
+    Feature,
+    count_cities,
+    feature_of,
+    is_finished,
+    leaders,
+    meeples_of,
+    worth,
+)
+from meeplezoo.envs.covenstead.layout import (
+    DEPLOYING,
+    PLACE,
+    PLACING,
+    RITUAL,
+    START,
+    Config,
+    Position,
+)
+from meeplezoo.envs.covenstead.tiles import CENTRE, CLOISTER, FIELD, ROAD, SEGMENT_COUNT
+
+# The chance that a feature is finished in a long game, by its gaps.
+FINISH_CHANCE: Final = (1.0, 0.8, 0.55, 0.33, 0.2, 0.1)
+# What a meeple is worth early on, by how many are in the supply with it.
+MEEPLE_PRICE: Final = (0.0, 11.0, 8.0, 6.0, 4.5, 3.5, 3.0, 2.5)
+RIVALS_WEIGHT: Final = 0.8  # shared among them
+LONG_GAME: Final = 14.0  # turns of one's own
+MEAN_DIE: Final = 3.5
+
+
+@compiled
+def time_left(pos: Position, config: Config) -> float:
+    """From 1, while there is time for anything, to 0 at the end."""
+    return min(pos.tiles_left / config.players / LONG_GAME, 1.0)
+
+
+@compiled
+def meeple_price(pos: Position, config: Config, seat: int) -> float:
+    return MEEPLE_PRICE[max(wide(pos.supply[seat]), 1)] * time_left(pos, config)
+
+
+@compiled
+def outlook(pos: Position, config: Config, feature: Feature) -> tuple[float, float]:
+    """The points that a feature is expected to score, and how much of a meeple's use it leaves."""
+    points, time = float(worth(pos, feature)), time_left(pos, config)
+    if is_finished(feature):
+        return points, 1.0
+    if feature.kind == FIELD:
+        unfinished = FIELD_POINTS * count_cities(pos, feature.cities) - points
+        return points + time * (0.55 * unfinished + 0.15 * min(feature.gaps, 12)), -0.4
+    if feature.kind == CLOISTER:
+        return points + 0.75 * time * feature.gaps, time * (0.8 - 0.09 * feature.gaps)
+    chance = FINISH_CHANCE[min(feature.gaps, len(FINISH_CHANCE) - 1)] * time**0.5
+    if feature.kind == ROAD:
+        return points + 0.6 * chance * feature.gaps, 0.8 * chance
+    return points + chance * (points + 1.2 * feature.gaps), 0.8 * chance
+
+
+@compiled
+def advantage(pos: Position, config: Config, feature: Feature) -> float:
+    """What a feature is worth to the mover, less what it is worth to the rivals."""
+    if not feature.meeples:
+        return 0.0
+    points, freed = outlook(pos, config, feature)
+    winners, total = leaders(feature.meeples), 0.0
+    for seat in range(config.players):
+        value = points * (winners >> seat & 1)
+        value += freed * meeples_of(feature.meeples, seat) * meeple_price(pos, config, seat)
+        total += value if seat == pos.mover else -value * RIVALS_WEIGHT / (config.players - 1)
+    return total
+
+
+@compiled
+def claim(pos: Position, config: Config, feature: Feature) -> float:
+    """What putting a meeple on a free feature gains."""
+    if not pos.supply[pos.mover] or (feature.kind == FIELD and not config.farmers):
+        return 0.0
+    points, freed = outlook(pos, config, feature)
+    return points - (1 - freed) * meeple_price(pos, config, pos.mover)
+
+
+@compiled
+def seat_in_ritual(pos: Position, config: Config) -> float:
+    """What the next seat gains: soon, if the ritual is near, or else at the last roll."""
+    if not config.ritual or not pos.supply[pos.mover]:
+        return 0.0
+    value, price = float(config.seat_values[pos.seated]), meeple_price(pos, config, pos.mover)
+    soon = 1.0 if pos.seated >= 4 else time_left(pos, config) * (0.3 + 0.15 * pos.seated)
+    held = value * (5 + MEAN_DIE) / 6 - price * (1 / 6 if pos.seated >= 4 else 0.6)
+    return soon * held + (1 - soon) * (value * MEAN_DIE - 1.4 * price)
+
+
+@compiled
+def rate_cloisters(pos: Position, config: Config, cell: int) -> float:
+    x, y = board.cell_place(pos, cell)
+    change = 0.0
+    for tile in pos.cloisters[: pos.cloister_count]:
+        if board.is_beside(pos, wide(tile), x, y):
+            before = feature_of(pos, wide(pos.segment_at[tile, CENTRE]))
+            after = Feature(CLOISTER, before.gaps - 1, 0, before.meeples, 0, 0)
+            change += advantage(pos, config, after) - advantage(pos, config, before)
+    return change
+
+
+@compiled
+def rate_placement(pos: Position, config: Config, cell: int, turns: int, roots: Array) -> float:
+    change, best_claim, done = 0.0, max(seat_in_ritual(pos, config), 0.0), 0
+    for index in range(SEGMENT_COUNT[pos.in_hand]):
+        if done >> index & 1:
+            continue
+        feature, segments, absorbed = preview.grown(pos, cell, turns, index, roots)
+        done |= segments
+        if not feature.meeples:
+            best_claim = max(best_claim, claim(pos, config, feature))
+            continue
+        change += advantage(pos, config, feature)
+        while absorbed:
+            change -= advantage(pos, config, feature_of(pos, wide(roots[lowest_bit(absorbed)])))
+            absorbed &= absorbed - 1
+    return change + best_claim
+
+
+@compiled
+def rate_actions(pos: Position, config: Config, mask: Array, ratings: Array) -> None:
+    if pos.phase == PLACING:
+        roots = scratch()
+        for cell in range(pos.cell_count):
+            if board.fitting_turns(pos, pos.in_hand, cell):
+                preview.survey(pos, cell, roots)
+                cloisters = rate_cloisters(pos, config, cell)
+                for turns in range(4):
+                    if mask[PLACE + 4 * cell + turns]:
+                        rating = rate_placement(pos, config, cell, turns, roots)
+                        ratings[PLACE + 4 * cell + turns] = cloisters + rating
+    elif pos.phase == DEPLOYING:
+        ratings[RITUAL] = seat_in_ritual(pos, config)
+        for index in range(SEGMENT_COUNT[pos.design[pos.laid - 1]]):
+            action, root = rules.meeple_choice(pos, index)
+            ratings[action] = claim(pos, config, feature_of(pos, root))
+    else:
+        ratings[START] = 1.0  # waiting would hand the best seat to a rival

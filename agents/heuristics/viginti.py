@@ -1,0 +1,131 @@
+"""Viginti by rule of thumb: plan the walk that takes the most pawns, and otherwise keep away.
+
+Plans use distances on an empty board, so one's own pawns in the way show only at the next step.
+"""
+
+from typing import Final
+
+import numpy as np
+
+from meeplezoo.envs.core.jit import compiled
+from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.viginti import rules
+from meeplezoo.envs.viginti.layout import (
+    CHOOSING,
+    CUBE,
+    D12,
+    D20,
+    FAR,
+    NONE,
+    PAWN,
+    PAWNS,
+    PICKING,
+    SQUARE,
+    WALKING,
+    Config,
+    Position,
+)
+
+CAPTURE: Final = 100.0
+SPARE_STEP: Final = 3.0  # left over after the last capture, for getting away
+CROWDING: Final = 0.3  # friends close together fall to one walk
+SEARCH_LIMIT: Final = 400  # captures tried in one plan; every order of five enemies takes 325
+
+
+@compiled
+def enemy_squares(pos: Position, config: Config) -> Array:
+    squares = np.empty(pos.standing.sum() - pos.standing[pos.mover], np.int64)
+    count = 0
+    for seat in range(config.players):
+        for index in range(pos.standing[seat] if seat != pos.mover else 0):
+            squares[count] = pos.squares[seat, index]
+            count += 1
+    return squares
+
+
+@compiled
+def next_nearest(distances: Array, enemies: Array, taken: int, after: int) -> int:
+    """The least key above `after` among enemies not taken. A key is distance * 64 + index."""
+    best = FAR * 64
+    for index in range(len(enemies)):
+        key = int(distances[enemies[index]]) * 64 + index
+        if after < key < best and not taken >> index & 1:
+            best = key
+    return best
+
+
+@compiled
+def plan(config: Config, gait: int, start: int, steps: int, enemies: Array) -> Array:
+    """The fewest steps found that take 0, 1, 2... enemies: depth first, the nearest first."""
+    cost = np.full(D20 + 2, FAR)
+    keys = np.full(D20 + 2, -1)  # of the capture being tried at each depth
+    cost[0] = depth = taken = spent = tried = 0
+    while depth >= 0 and tried < SEARCH_LIMIT:
+        here = start if depth == 0 else int(enemies[keys[depth - 1] % 64])
+        keys[depth] = next_nearest(config.distance[gait, here], enemies, taken, int(keys[depth]))
+        distance, index = divmod(int(keys[depth]), 64)
+        if spent + distance <= steps:
+            taken, spent, depth, tried = taken | 1 << index, spent + distance, depth + 1, tried + 1
+            cost[depth], keys[depth] = min(cost[depth], spent), -1
+        else:
+            depth -= 1
+            if depth >= 0:
+                distance, index = divmod(int(keys[depth]), 64)
+                taken, spent = taken ^ 1 << index, spent - distance
+    return cost
+
+
+@compiled
+def worth_of_walk(config: Config, gait: int, start: int, steps: int, enemies: Array) -> float:
+    cost = plan(config, gait, start, steps, enemies)
+    captures = int(np.count_nonzero(cost <= steps)) - 1
+    return CAPTURE * captures + SPARE_STEP * (steps - int(cost[captures]))
+
+
+@compiled
+def expected_captures(config: Config, gait: int, start: int, die: int, enemies: Array) -> float:
+    expected = 0.0
+    for steps in plan(config, gait, start, die, enemies)[1:]:
+        expected += max(die + 1 - steps, 0) / die
+    return expected
+
+
+@compiled
+def danger(pos: Position, config: Config, square: int) -> float:
+    """Roughly how likely a pawn that stays on `square` is to fall to the next walk."""
+    threat = crowding = 0.0
+    for seat in range(config.players):
+        for index in range(pos.standing[seat]):
+            distance = int(config.distance[PAWN, pos.squares[seat, index], square])
+            chance = max(D12 + 1 - distance, 0) / D12 if distance else 0.0
+            if seat == pos.mover:
+                crowding = max(crowding, chance)
+            else:
+                threat = max(threat, chance)
+    return threat + CROWDING * crowding
+
+
+@compiled
+def rate_choice(pos: Position, config: Config, enemies: Array, ratings: Array) -> None:
+    cube, die = rules.cube_on_offer(pos, config), rules.distance_die(pos)
+    if cube != NONE:
+        ratings[CUBE] = expected_captures(config, cube, int(config.homes[cube]), D20, enemies)
+    for square in pos.squares[pos.mover, : pos.standing[pos.mover]]:
+        expected = expected_captures(config, int(pos.gait), int(square), die, enemies)
+        ratings[PAWNS] = max(ratings[PAWNS], expected)
+
+
+@compiled
+def rate_actions(pos: Position, config: Config, mask: Array, ratings: Array) -> None:
+    enemies, gait = enemy_squares(pos, config), int(pos.gait)
+    if pos.phase == CHOOSING:
+        rate_choice(pos, config, enemies, ratings)
+        return
+    steps = int(pos.steps) - (pos.phase == WALKING)
+    for square in range(config.area):
+        if mask[SQUARE + square]:
+            risk = danger(pos, config, square)
+            rating = risk if pos.phase == PICKING else -risk  # move the pawn that is in danger
+            if pos.phase in (PICKING, WALKING):
+                rating += worth_of_walk(config, gait, square, steps, enemies)
+            ratings[SQUARE + square] = rating

@@ -1,0 +1,33 @@
+"""Covenstead: all of Carcassonne's base game for two to five players, and a ritual."""
+
+from importlib.resources import files
+
+from meeplezoo.envs.core.definition import GameDefinition
+from meeplezoo.envs.core.options import Option, flag
+from meeplezoo.envs.covenstead import encoders, layout, names, ritual, rules, text
+
+COVENSTEAD = GameDefinition(
+    name="covenstead",
+    summary="Carcassonne, with a ritual that pays for meeples and may keep one.",
+    rules_text=files(__name__).joinpath("rules.txt").read_text(encoding="utf-8"),
+    players=range(2, layout.MOST_PLAYERS + 1),
+    position=layout.Position,
+    config=layout.Config,
+    options={
+        "ritual": flag(True),
+        "farmers": flag(True),
+        "seat_values": Option((1, 2, 3, 4, 5, 6), ritual.parse_seat_values),
+    },
+    configure=ritual.configure,
+    num_actions=layout.NUM_ACTIONS,
+    num_outcomes=layout.ROLL + 6,
+    start=rules.start,
+    mark_legal=rules.mark_legal,
+    weigh_outcomes=rules.weigh_outcomes,
+    apply=rules.apply,
+    score=rules.score,
+    encodings=encoders.ENCODINGS,
+    action_name=names.action_name,
+    outcome_name=names.outcome_name,
+    text=text.text,
+)

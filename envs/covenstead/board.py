@@ -1,0 +1,140 @@
+"""Laying tiles on a board without an edge. x grows east and y grows south."""
+
+from typing import Final
+
+from meeplezoo.envs.core.jit import compiled, wide
+from meeplezoo.envs.covenstead.features import add_segments, connect, root_at
+from meeplezoo.envs.covenstead.layout import SPAN, Position
+from meeplezoo.envs.covenstead.tiles import (
+    CENTRE,
+    EDGE_KIND,
+    FACING_PORT,
+    FITTING_TURNS,
+    NONE,
+    PORTS,
+    SIDE_OF_PORT,
+)
+
+STEP_X: Final = (0, 1, 0, -1)  # north, east, south, west
+STEP_Y: Final = (-1, 0, 1, 0)
+_ROW: Final = 2 * SPAN
+
+
+@compiled
+def cell_key(x: int, y: int) -> int:
+    """A number that sorts cells by y and then x."""
+    return (y + SPAN) * _ROW + x + SPAN
+
+
+@compiled
+def cell_place(pos: Position, cell: int) -> tuple[int, int]:
+    key = wide(pos.cell_keys[cell])
+    return key % _ROW - SPAN, key // _ROW - SPAN
+
+
+@compiled
+def fitting_turns(pos: Position, design: int, cell: int) -> int:
+    return wide(FITTING_TURNS[design, pos.cell_demands[cell]])
+
+
+@compiled
+def fits_somewhere(pos: Position, design: int) -> bool:
+    for cell in range(pos.cell_count):  # noqa: SIM110 (Numba lacks any())
+        if fitting_turns(pos, design, cell):
+            return True
+    return False
+
+
+@compiled
+def tiles_around(pos: Position, x: int, y: int) -> int:
+    """How many of the nine cells centred here hold a tile."""
+    count = 0
+    for row in range(y - 1, y + 2):
+        for column in range(x - 1, x + 2):
+            count += wide(pos.covered[row % SPAN, column % SPAN // 8]) >> column % 8 & 1
+    return count
+
+
+@compiled
+def is_beside(pos: Position, tile: int, x: int, y: int) -> bool:
+    """Whether the cell is the tile's own or one of the eight around it."""
+    return abs(wide(pos.x[tile]) - x) <= 1 and abs(wide(pos.y[tile]) - y) <= 1
+
+
+@compiled
+def _copy_cell(pos: Position, source: int, target: int) -> None:
+    pos.cell_keys[target], pos.cell_demands[target] = (
+        pos.cell_keys[source],
+        pos.cell_demands[source],
+    )
+    for side in range(4):
+        pos.cell_neighbours[target, side] = pos.cell_neighbours[source, side]
+
+
+@compiled
+def open_cell(pos: Position, x: int, y: int) -> int:
+    """The rank of this empty cell in the frontier, which it joins if it is new."""
+    key, cell, above = cell_key(x, y), 0, wide(pos.cell_count)
+    while cell < above:
+        middle = (cell + above) >> 1
+        cell, above = (middle + 1, above) if pos.cell_keys[middle] < key else (cell, middle)
+    if cell == pos.cell_count or pos.cell_keys[cell] != key:
+        for later in range(pos.cell_count, cell, -1):
+            _copy_cell(pos, later - 1, later)
+        pos.cell_count += 1
+        pos.cell_keys[cell], pos.cell_demands[cell] = key, 0
+        for side in range(4):
+            pos.cell_neighbours[cell, side] = NONE
+    return cell
+
+
+@compiled
+def facing_root(pos: Position, cell: int, port: int) -> int:
+    """The feature that a tile in this cell would meet at that port, or NONE."""
+    neighbour = wide(pos.cell_neighbours[cell, SIDE_OF_PORT[port]])
+    if neighbour == NONE or pos.segment_at[neighbour, FACING_PORT[port]] == NONE:
+        return NONE
+    return root_at(pos, neighbour, FACING_PORT[port])
+
+
+@compiled
+def _advance_frontier(pos: Position, tile: int, cell: int) -> None:
+    x, y = cell_place(pos, cell)
+    demands = wide(pos.cell_demands[cell])
+    pos.cell_count -= 1
+    for later in range(cell, pos.cell_count):
+        _copy_cell(pos, later + 1, later)
+    for side in range(4):
+        if not demands >> 2 * side & 3:
+            beyond, facing = open_cell(pos, x + STEP_X[side], y + STEP_Y[side]), FACING_PORT[side]
+            edge = wide(EDGE_KIND[pos.design[tile], pos.turns[tile], side])
+            pos.cell_demands[beyond] |= 1 + edge << 2 * facing
+            pos.cell_neighbours[beyond, facing] = tile
+
+
+@compiled
+def _surround_cloisters(pos: Position, tile: int, x: int, y: int) -> None:
+    pos.covered[y % SPAN, x % SPAN // 8] |= 1 << x % 8
+    for index in range(pos.cloister_count):
+        if is_beside(pos, wide(pos.cloisters[index]), x, y):
+            pos.gaps[pos.segment_at[pos.cloisters[index], CENTRE]] -= 1
+    if pos.segment_at[tile, CENTRE] != NONE:
+        pos.gaps[pos.segment_at[tile, CENTRE]] = 9 - tiles_around(pos, x, y)
+        pos.cloisters[pos.cloister_count] = tile
+        pos.cloister_count += 1
+
+
+@compiled
+def lay(pos: Position, design: int, turns: int, cell: int) -> None:
+    tile = wide(pos.laid)
+    pos.laid += 1
+    x, y = cell_place(pos, cell)
+    pos.x[tile], pos.y[tile], pos.design[tile], pos.turns[tile] = x, y, design, turns
+    pos.meeple_owner[tile] = NONE
+    add_segments(pos, tile, design, turns)
+    for port in range(PORTS):
+        facing = facing_root(pos, cell, port)
+        if facing != NONE:
+            connect(pos, root_at(pos, tile, port), facing)
+    _surround_cloisters(pos, tile, x, y)
+    _advance_frontier(pos, tile, cell)

@@ -1,0 +1,60 @@
+"""The ritual: all that Covenstead adds to Carcassonne. rules.py says when each part happens."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Final
+
+import numpy as np
+
+from meeplezoo.envs.core.errors import check_whole, quoted
+from meeplezoo.envs.core.jit import compiled
+from meeplezoo.envs.covenstead.layout import MOST_SEAT_VALUE, SEATS, Config, Position
+from meeplezoo.envs.covenstead.tiles import NONE
+
+EARLY_START: Final = 5  # whoever fills this seat may start the ritual
+
+
+def parse_seat_values(name: str, values: object) -> list[int]:
+    listed = values.tolist() if isinstance(values, np.ndarray) else values
+    if not isinstance(listed, Sequence) or isinstance(listed, str | bytes) or len(listed) != SEATS:
+        raise ValueError(
+            f"{name} must be a list of {SEATS} whole numbers from 0 to {MOST_SEAT_VALUE}, "
+            f"such as [1, 2, 3, 4, 5, 6], not {quoted(values)}"
+        )
+    return [
+        check_whole(f"seat {seat} of {name}", value, 0, MOST_SEAT_VALUE)
+        for seat, value in enumerate(listed, 1)
+    ]
+
+
+def configure(config: Config, options: Mapping[str, Any]) -> None:
+    config.seat_values[:] = options["seat_values"]
+
+
+@compiled
+def take_seat(pos: Position) -> None:
+    pos.supply[pos.mover] -= 1
+    pos.sitters[pos.seated] = pos.mover
+    pos.seated += 1
+
+
+@compiled
+def hold_ceremony(pos: Position, config: Config, victim: int, second_die: int) -> None:
+    """The victim, unless NONE, is lost and pays its seat times the die. The others pay and return."""
+    for seat in range(pos.seated):
+        owner = pos.sitters[seat]
+        if seat == victim:
+            pos.points[owner] += config.seat_values[seat] * second_die
+            pos.sacrificed[owner] += 1
+        else:
+            pos.points[owner] += config.seat_values[seat]
+            pos.supply[owner] += 1
+    pos.seated, pos.victim = 0, NONE
+
+
+@compiled
+def hold_last_ceremony(pos: Position, config: Config, die: int) -> None:
+    """At the end of the game every seated meeple is lost, and pays its seat times one die."""
+    for seat in range(pos.seated):
+        pos.points[pos.sitters[seat]] += config.seat_values[seat] * die
+        pos.sacrificed[pos.sitters[seat]] += 1
+    pos.seated = 0

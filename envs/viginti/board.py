@@ -1,0 +1,153 @@
+"""The option `board`: a map that a person typed, as text, as a list of rows or in a file."""
+
+import os
+import re
+import string
+import unicodedata
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from meeplezoo.envs.core.errors import quoted
+from meeplezoo.envs.core.files import read_typed_text
+from meeplezoo.envs.viginti.layout import LETTERS, MOST_SIDE
+
+DEFAULT_BOARD: Final = """
+15  r . r . r . r . r . r . r . r
+14  . r . r . r . Y . r . r . r .
+13  r . r . r . r . r . r . r . r
+12  . r . Y . r . r . r . Y . r .
+11  r . r . r . r . r . r . r . r
+10  . r . r . r . W . r . r . r .
+ 9  r . r . r . r . r . r . r . r
+ 8  . Y . r . r . r . r . r . Y .
+ 7  r . r . r . r . r . r . r . r
+ 6  . r . r . r . B . r . r . r .
+ 5  r . r . r . r . r . r . r . r
+ 4  . r . Y . r . r . r . Y . r .
+ 3  r . r . r . r . r . r . r . r
+ 2  . r . r . r . Y . r . r . r .
+ 1  r . r . r . r . r . r . r . r
+    a b c d e f g h i j k l m n o
+"""
+
+MOST_BYTES: Final = 64 << 10
+_SQUARES: Final = {letter.lower(): letter for letter in LETTERS}
+_SEPARATORS: Final = re.compile(r"[\s,;|\"'\ufeff\u200b]+")
+_LABELLED: Final = re.compile(r"(?:(\d{1,4})[:)]?)?(.*?)(\d{1,4})?", re.DOTALL)
+
+
+class _Line(NamedTuple):
+    number: int
+    words: list[str]
+    labels: set[int]  # a rank's number may stand on either side
+    squares: str
+
+
+def parse_board(name: str, board: object) -> list[str]:
+    """The rows from the top down, a letter for each square."""
+    if isinstance(board, list | tuple) and all(isinstance(row, str) for row in board):
+        board = "\n".join(board) + "\n"
+    if isinstance(board, os.PathLike) or (isinstance(board, str) and not _is_map(board)):
+        path = Path(board)
+        name, board = f"{name} {quoted(str(path))}", read_typed_text(name, path, MOST_BYTES)
+    if not isinstance(board, str):
+        raise ValueError(f"{name} must be a map as text, or a file's path, not {quoted(board)}")
+    if len(board) > MOST_BYTES:
+        raise ValueError(f"{name} is longer than {MOST_BYTES:,} characters")
+    try:
+        return _read_map(board)
+    except ValueError as error:
+        raise ValueError(f"{name}, {error}") from None
+
+
+def _is_map(text: str) -> bool:
+    letters = set(_SEPARATORS.sub("", text).lower())
+    return bool(re.search(r"[\r\n]", text)) or {"b", "w"} <= letters <= set(_SQUARES)
+
+
+def _read_map(text: str) -> list[str]:
+    numbered = enumerate(re.split(r"\r\n|\r|\n", unicodedata.normalize("NFKC", text)), 1)
+    lines = [_split(number, line) for number, line in numbered if not line.lstrip().startswith("#")]
+    lines = [line for line in lines if line.words]
+    headings = [line for line in lines if _names_files(line)]
+    rows = [line for line in lines if not _names_files(line)]
+    widths = [len(row.squares) for row in rows if set(row.squares.lower()) <= set(_SQUARES)]
+    width = max(widths, key=widths.count, default=None)
+    while rows and _is_title(rows[0], width):
+        del rows[0]
+    if not rows:
+        raise ValueError(f"line 1: there is no row of squares, which are written {LETTERS}")
+    if len(rows) > MOST_SIDE:
+        raise ValueError(f"line {rows[MOST_SIDE].number}: a board has at most {MOST_SIDE} rows")
+    board = [_read_row(row, width) for row in rows]
+    _check_labels(rows, headings)
+    _check_homes(rows, board)
+    return board
+
+
+def _split(number: int, line: str) -> _Line:
+    words = [word for word in _SEPARATORS.split(line) if word]
+    match = _LABELLED.fullmatch("".join(words))
+    assert match  # every part of the pattern is optional
+    return _Line(number, words, {int(label) for label in match.group(1, 3) if label}, match[2])
+
+
+def _names_files(line: _Line) -> bool:
+    return bool(line.squares) and string.ascii_lowercase.startswith(line.squares.lower())
+
+
+def _is_title(line: _Line, width: int | None) -> bool:
+    """Prose, as against a first row with a slip in it, which must not be dropped unnoticed."""
+    strange = sum(letter not in _SQUARES for letter in line.squares.lower())
+    if not strange:
+        return not line.squares
+    if len(line.squares) == width and all(len(word) == 1 or word.isdigit() for word in line.words):
+        return False
+    mostly_strange = 2 * strange > len(line.squares)
+    return mostly_strange or (len(line.squares) != width and "." not in line.squares[:-1])
+
+
+def _read_row(row: _Line, width: int | None) -> str:
+    for letter in row.squares:
+        if letter.lower() not in _SQUARES:
+            raise ValueError(
+                f"line {row.number}: unknown letter {letter!r}; a square is r (red), . (gray), "
+                "Y (yellow), or B or W (a cube's home)"
+            )
+    if len(row.squares) > MOST_SIDE:
+        raise ValueError(
+            f"line {row.number}: {len(row.squares)} squares, and a row has at most {MOST_SIDE}"
+        )
+    if len(row.squares) != width:
+        raise ValueError(
+            f"line {row.number}: a ragged row of {len(row.squares)} squares; others have {width}"
+        )
+    return "".join(_SQUARES[letter] for letter in row.squares.lower())
+
+
+def _check_labels(rows: list[_Line], headings: list[_Line]) -> None:
+    for rank, row in enumerate(reversed(rows), 1):
+        if wrong := row.labels - {rank}:
+            raise ValueError(
+                f"line {row.number}: labelled {min(wrong)}, but it is row {rank} from the bottom; "
+                "is a row missing, or are they numbered from the top?"
+            )
+    for heading in headings:
+        if len(heading.squares) != len(rows[0].squares):
+            raise ValueError(
+                f"line {heading.number}: labels for {len(heading.squares)} columns, "
+                f"and the rows have {len(rows[0].squares)} squares"
+            )
+
+
+def _check_homes(rows: list[_Line], board: list[str]) -> None:
+    for letter, cube in (("B", "Black"), ("W", "White")):
+        lines = [
+            row.number for row, text in zip(rows, board, strict=True) for at in text if at == letter
+        ]
+        if not lines:
+            raise ValueError(
+                f"lines {rows[0].number} to {rows[-1].number}: no {letter}, the {cube} Cube's home"
+            )
+        if len(lines) > 1:
+            raise ValueError(f"line {lines[1]}: a second {letter}; the {cube} Cube has one home")
