@@ -9,6 +9,7 @@ from meeplezoo.envs.core.randomness import below
 from meeplezoo.envs.covenstead import COVENSTEAD
 from meeplezoo.envs.hununga import HUNUNGA
 from meeplezoo.envs.viginti import VIGINTI
+from meeplezoo.envs.wiraqocha import WIRAQOCHA
 
 __all__ = [
     "CHANCE",
@@ -33,3 +34,4 @@ __all__ = [
 register_game(COVENSTEAD)
 register_game(HUNUNGA)
 register_game(VIGINTI)
+register_game(WIRAQOCHA)

@@ -14,6 +14,7 @@ SHOWCASES = {
     "covenstead": {"players": 3},
     "hununga": {},
     "viginti": {"players": 3, "pawns": 2, "board": SMALL_BOARD},
+    "wiraqocha": {"players": 3, "max_turns": 60},
 }
 
 SETUPS = [
@@ -32,6 +33,15 @@ SETUPS = [
     ("viginti", {"players": 4, "pawns": 2, "board": SMALL_BOARD}),
     ("viginti", {"players": 3, "pawns": 15, "board": ["Yr" * 9 + "BW", *["rrY." * 5] * 19]}),
     ("viginti", {"pawns": 1, "board": "B r Y r W", "max_turns": 30}),
+    *(
+        (
+            "wiraqocha",
+            {"players": players, "expansion": expansion, "screens": screens, "max_turns": 120},
+        )
+        for players, expansion, screens in itertools.product(
+            range(2, 5), (True, False), (True, False)
+        )
+    ),
 ]
 
 

@@ -43,6 +43,15 @@ def scratch() -> NDArray[np.int64]:
     return np.zeros(SCRATCH_SIZE, np.int64)
 
 
+def bit(member: Any) -> int:
+    """The set that holds only this number, as a word with a bit for each."""
+    return 1 << int(member)
+
+
+def has(members: Any, member: Any) -> bool:
+    return bool(int(members) >> int(member) & 1)
+
+
 def count_bits(bits: int | np.uint64) -> int:
     return int(bits).bit_count()
 
@@ -52,17 +61,20 @@ def lowest_bit(bits: int | np.uint64) -> int:
     return (int(bits) & -int(bits)).bit_length() - 1
 
 
-def _on_one_word(function: Callable[..., int], emit: Callable[[Any, Any], Any]) -> None:
-    """Have compiled code emit an instruction, on a 64-bit word, where Python calls `function`."""
+def _on_words(function: Callable[..., int], result: Any, emit: Callable[..., Any]) -> None:
+    """Have compiled code emit instructions, on 64-bit words, where Python calls `function`."""
 
-    def result_type(number: Any) -> Any:
-        return types.int64 if isinstance(number, types.Integer | types.Boolean) else None
+    def result_type(first: Any, second: Any = types.int64) -> Any:
+        whole = types.Integer | types.Boolean
+        return result if isinstance(first, whole) and isinstance(second, whole) else None
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return emit(builder, context.cast(builder, args[0], signature.args[0], types.int64))
+        pairs = zip(args, signature.args, strict=True)
+        return emit(builder, *(context.cast(builder, *pair, types.int64) for pair in pairs))
 
-    type_callable(function)(lambda _context: result_type)
-    lower_builtin(function, types.Any)(lower)
+    typers = (lambda a: result_type(a), lambda a, b: result_type(a, b))
+    type_callable(function)(lambda _context: typers[function.__code__.co_argcount - 1])
+    lower_builtin(function, types.VarArg(types.Any))(lower)
 
 
 def _on_the_stack(context: Any, builder: Any, signature: Any, _args: Any) -> Any:
@@ -76,8 +88,10 @@ def _on_the_stack(context: Any, builder: Any, signature: Any, _args: Any) -> Any
     return array._getvalue()
 
 
-_on_one_word(wide, lambda builder, word: word)
-_on_one_word(count_bits, lambda builder, word: builder.ctpop(word))
-_on_one_word(lowest_bit, lambda builder, word: builder.cttz(word, cgutils.false_bit))
+_on_words(wide, types.int64, lambda emit, word: word)
+_on_words(bit, types.int64, lambda emit, word: emit.shl(word.type(1), word))
+_on_words(has, types.boolean, lambda emit, *words: emit.trunc(emit.ashr(*words), cgutils.bool_t))
+_on_words(count_bits, types.int64, lambda emit, word: emit.ctpop(word))
+_on_words(lowest_bit, types.int64, lambda emit, word: emit.cttz(word, cgutils.false_bit))
 type_callable(scratch)(lambda _context: lambda: types.int64[::1])
 lower_builtin(scratch)(_on_the_stack)

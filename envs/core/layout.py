@@ -5,7 +5,7 @@ rules are handed records of that type.
 """
 
 import typing
-from typing import Any, Final, TypeAlias
+from typing import Annotated, Any, Final, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -19,7 +19,14 @@ CHANCE: Final = -1
 GAME_OVER: Final = -2
 """The player once the game has ended."""
 
-_SCALARS: dict[type, DTypeLike] = {int: np.int32, bool: np.bool_, np.uint64: np.uint64}
+Int64: TypeAlias = Annotated[int, "64 bits"]  # a plain `int` field has 32
+
+_SCALARS: dict[object, DTypeLike] = {
+    int: np.int32,
+    Int64: np.int64,
+    bool: np.bool_,
+    np.uint64: np.uint64,
+}
 
 
 class BasePosition:
@@ -47,10 +54,10 @@ def array(dtype: DTypeLike, *shape: int) -> Array:
 def record_type(layout: type, **more: DTypeLike) -> np.dtype[np.record]:
     """The record type that `layout` declares, with `more` fields after its own."""
     fields: dict[str, Any] = {}
-    for name, hint in typing.get_type_hints(layout).items():
+    for name, hint in typing.get_type_hints(layout, include_extras=True).items():
         if hint not in _SCALARS:
             raise ValueError(
-                f"{layout.__name__}.{name} must be int, bool, np.uint64 or array(...), not {hint}"
+                f"{layout.__name__}.{name} must be int, bool or array(...), not {hint}"
             )
         fields[name] = _SCALARS[hint]
     for base in reversed(layout.__mro__):

@@ -147,7 +147,7 @@ def count_cities(pos: Position, segments: int) -> int:
 def worth(pos: Position, feature: Feature) -> int:
     """What it scores: now, if it is finished, and otherwise if the game ended now."""
     if feature.kind == FIELD:
-        return FIELD_POINTS * count_cities(pos, feature.cities & wide(pos.finished_cities[0]))
+        return FIELD_POINTS * count_cities(pos, feature.cities & wide(pos.finished_cities))
     if feature.kind == CLOISTER:
         return CLOISTER_POINTS - feature.gaps
     points = count_bits(feature.tiles) + feature.pennants

@@ -4,7 +4,7 @@ from typing import Final
 
 import numpy as np
 
-from meeplezoo.envs.core.layout import BaseConfig, BasePosition, array
+from meeplezoo.envs.core.layout import BaseConfig, BasePosition, Int64, array
 from meeplezoo.envs.covenstead.tiles import COPIES, DESIGNS, PORTS, SEGMENT_COUNT, TILES
 
 MOST_PLAYERS: Final = 5
@@ -75,7 +75,7 @@ class Position(BasePosition):
     city_segments: int
     other_segments: int
     tiles_with = array(np.int8, 4)  # how many tiles hold each kind, to give each its bit in `tiles`
-    finished_cities = array(np.int64, 1)  # a bit for each of their segments
+    finished_cities: Int64  # a bit for each of their segments
     parent = array(np.int16, SEGMENT_NUMBERS)
     kind = array(np.int8, SEGMENT_NUMBERS)
     gaps = array(np.int16, SEGMENT_NUMBERS)

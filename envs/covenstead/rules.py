@@ -122,7 +122,7 @@ def pay_out(pos: Position, config: Config, root: int) -> None:
 def score_if_finished(pos: Position, config: Config, root: int) -> None:
     feature = feature_of(pos, root)
     if is_finished(feature):
-        pos.finished_cities[0] |= feature.cities
+        pos.finished_cities |= feature.cities
         if feature.meeples:
             pay_out(pos, config, root)
 
