@@ -29,7 +29,7 @@ class Compiler:
         self._title = title
         self._rules = ModuleType("rules")  # Numba looks up a module's members while compiling
         vars(self._rules).update({name: _as_callee(value) for name, value in rules.items()})
-        self._helpers: dict[FunctionType, FunctionType] = {}
+        self._helpers: dict[FunctionType, Any] = {}
 
     def compile(self, driver: Any, signature: str, **more: Any) -> Callable[..., Any]:
         """The driver, for the given argument types only, with `more` among its globals."""
@@ -58,7 +58,8 @@ class Compiler:
             helper = namespace.get(name)
             if isinstance(helper, FunctionType) and helper in _templates:
                 if helper not in self._helpers:
-                    self._helpers[helper] = compiled(self._clone(helper, {}))
+                    # Pasted in by Numba: as a function, it would take the rules through LLVM again.
+                    self._helpers[helper] = numba.njit(inline="always")(self._clone(helper, {}))
                 namespace[name] = self._helpers[helper]
         clone = FunctionType(function.__code__, namespace)
         # The cache is keyed by this name, so a changed rule or table can never meet old code.

@@ -2,6 +2,7 @@
 
 Nothing here checks its arguments: callers validate first. Slots and configs come as bytes and are
 viewed as records inside, because passing a record from Python costs a hundred times as much.
+A driver reaches the rules from one place only: each further call would compile them all again.
 """
 
 from typing import Any
@@ -117,19 +118,17 @@ def perform_row(
 ) -> None:
     """Make and log a move, or restart from one of `starts`, in one game of a batch."""
     slot = slots[row, 0]
-    if move != RESTART:
-        log[slot.length] = move
-        slot.length += 1
-        perform(slot, config, move, mask)
-        return
     for _ in range(_RESTART_TRIES):
-        origin = below(slot.dice, len(starts))
-        dice = slot.dice[0]
-        slots[row, 0] = starts[origin, 0]
-        slot.origin, slot.length = origin, 0
-        slot.dice[0] = slot.first_dice = dice
-        perform(slot, config, CATCH_UP, mask)
-        if slot.position.player != GAME_OVER:
+        if move == RESTART:
+            origin, dice = below(slot.dice, len(starts)), slot.dice[0]
+            slots[row, 0] = starts[origin, 0]
+            slot.origin, slot.length = origin, 0
+            slot.dice[0] = slot.first_dice = dice
+        else:
+            log[slot.length] = move
+            slot.length += 1
+        perform(slot, config, CATCH_UP if move == RESTART else move, mask)
+        if move != RESTART or slot.position.player != GAME_OVER:
             return
     raise ValueError("games from these start states end before any seat has a decision")
 
@@ -170,16 +169,18 @@ def step(
         slot, mask, log = slots[row, 0], masks[row], logs[row]
         for seat in range(config.players):
             rewards[row, seat] = slot.totals[reward, seat]
-        perform_row(slots, row, config, int(actions[row]), mask, log, starts)
-        for seat in range(config.players):
-            rewards[row, seat] = np.float32(slot.totals[reward, seat]) - rewards[row, seat]
-            returns[row, seat] = slot.totals[OUTCOME, seat]
-        over = slot.position.player == GAME_OVER
-        truncated[row] = slot.truncated
-        terminated[row] = over and not slot.truncated
-        if over:
+        for move in (int(actions[row]), RESTART):
+            perform_row(slots, row, config, move, mask, log, starts)
+            if move == RESTART:
+                break
+            for seat in range(config.players):
+                rewards[row, seat] = np.float32(slot.totals[reward, seat]) - rewards[row, seat]
+                returns[row, seat] = slot.totals[OUTCOME, seat]
+            truncated[row] = slot.truncated
+            terminated[row] = slot.position.player == GAME_OVER and not slot.truncated
+            if slot.position.player != GAME_OVER:
+                break
             finals[row, 0] = slot
-            perform_row(slots, row, config, RESTART, mask, log, starts)
         longest = max(longest, int(slot.length))
         players[row] = slot.position.player
         shown_mask, observation = shown_masks[row], observations[row]
@@ -215,13 +216,14 @@ def playouts(
     for game in range(first, stop):
         slots[0, 0] = opening[0, 0]
         slot.dice[0] = streams[game, 0]
-        advance(slot, config, CATCH_UP)
-        made = 0
-        while slot.position.player != GAME_OVER:
+        move, made = CATCH_UP, 0
+        while True:
+            advance(slot, config, move)
+            if slot.position.player == GAME_OVER:
+                break
             clear(mask)
             rules.mark_legal(slot.position, config, mask)
-            advance(slot, config, pick_legal(mask, slot.dice))
-            made += 1
+            move, made = pick_legal(mask, slot.dice), made + 1
         share_out_returns(slot, int(config.players))
         decisions[game] = made
         for seat in range(config.players):

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 SCRATCH_SIZE = 40
+_INLINED_UP_TO = 600  # bytes of bytecode; beyond that, compiling grows dearer than the call
 OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 _registered: weakref.WeakSet[Callable[..., Any]] = weakref.WeakSet()
@@ -28,7 +29,8 @@ def compiled(function: Function) -> Function:
     if not is_jitted(function) and function not in _registered:
         # The built-in games allocate nothing, so they can skip the counting of references.
         allocates = not (function.__module__ or "").startswith("meeplezoo.envs.")
-        register_jitable(**OPTIONS, forceinline=True, _nrt=allocates)(function)
+        short = len(function.__code__.co_code) < _INLINED_UP_TO
+        register_jitable(**OPTIONS, forceinline=short, _nrt=allocates)(function)
         _registered.add(function)
     return function
 
