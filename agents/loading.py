@@ -66,7 +66,7 @@ def parse_value(text: str) -> Any:
     try:
         return json.loads(word.lower() if word.lower() in ("true", "false") else word)
     except (ValueError, RecursionError):
-        return text
+        return float(word) if re.fullmatch(r"[+-]?(\d+\.\d*|\.\d+)", word) else text
 
 
 def _split_options(spec: str) -> tuple[str, dict[str, Any]]:
@@ -94,6 +94,9 @@ def _find_factory(name: str) -> Factory:
             f"an SB3 model is a pickle, which can run any code; if you trust this one, "
             f"load it as {quoted('sb3:' + name)}"
         )
+    agent, _, option = name.rpartition(":")
+    if agent in _factories or agent.lower().endswith(".npz"):
+        raise ValueError(f"write the option {quoted(option)} of {quoted(agent)} as NAME=VALUE")
     if match := _IMPORT_PATH.fullmatch(name):
         return _import_factory(match[1], match[2])
     raise unknown("agent", name, [*_factories, *_OTHER_FORMS])

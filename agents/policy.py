@@ -43,6 +43,8 @@ class PolicyAgent(SeededAgent):
 
 
 def _as_array(logits: Any) -> Array:
+    if isinstance(logits, tuple):
+        raise ValueError("the policy must give its logits alone, not a tuple")
     if hasattr(logits, "detach"):  # a torch tensor, on any device
         logits = logits.detach().float().cpu().numpy()
     return np.asarray(logits)

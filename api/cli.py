@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
@@ -13,8 +14,9 @@ from rich.table import Table
 
 import meeplezoo as mz
 from meeplezoo.agents.loading import parse_value
-from meeplezoo.envs.core.errors import MissingExtraError, quoted
+from meeplezoo.envs.core.errors import MissingExtraError, check_choice, quoted
 from meeplezoo.training.display import printable, ratings_table
+from meeplezoo.training.settings import SETTINGS
 
 _DEMO_STEPS = 300_000
 
@@ -82,7 +84,9 @@ def train(
     ] = None,
 ) -> None:
     """Train a policy by self-play, and write FOLDER/policy.npz."""
-    chosen: dict[str, Any] = {"steps": steps, "seed": seed} | _assignments("--set", settings)
+    chosen: dict[str, Any] = {"steps": steps, "seed": seed} | _assignments(
+        "--set", settings, SETTINGS
+    )
     policy = mz.training.train(_load(game, players, option), out=out, **chosen)
     print(f"Wrote {printable(str(policy))}")
 
@@ -109,19 +113,23 @@ def tournament(
 
 
 def _load(name: str, players: int | None, assignments: list[str] | None) -> mz.Game:
-    options = _assignments("--option", assignments)
+    options = _assignments("--option", assignments, mz.load_game(name).options)
     if players is not None:
         options["players"] = players
     return mz.load_game(name, **options)
 
 
-def _assignments(flag: str, assignments: list[str] | None) -> dict[str, Any]:
+def _assignments(
+    flag: str, assignments: list[str] | None, known: Collection[str]
+) -> dict[str, Any]:
     values = {}
     for assignment in assignments or ():
         name, equals, value = assignment.partition("=")
         if not equals:
             raise ValueError(f"{flag} takes NAME=VALUE, not {quoted(assignment)}")
-        values[name.strip().replace("-", "_")] = parse_value(value)
+        values[check_choice(f"name for {flag}", name.strip().replace("-", "_"), known)] = (
+            parse_value(value)
+        )
     return values
 
 
@@ -135,7 +143,8 @@ def main() -> NoReturn:
     except Exception as error:
         if os.environ.get("MEEPLEZOO_DEBUG"):
             raise
-        print(f"meeplezoo: error: {printable(_describe(error))}", file=sys.stderr)
+        message = " ".join([_describe(error), *getattr(error, "__notes__", ())])
+        print(f"meeplezoo: error: {printable(message)}", file=sys.stderr)
         status = getattr(error, "exit_code", 1)
     sys.exit(status or 0)
 

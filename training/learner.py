@@ -42,10 +42,10 @@ def learn(
         model.set_logger(logger)
         try:
             model.learn(config.total_steps, _Progress(report))
-        except KeyboardInterrupt:
-            _save(model, game, config, folder)
-            raise
-        return _save(model, game, config, folder)
+        finally:
+            if model.num_timesteps:
+                _save(model, game, config, folder)
+    return folder / "policy.npz"
 
 
 def _new_model(game: Game, config: TrainConfig, opponent: Agent | None) -> MaskablePPO:
@@ -71,7 +71,8 @@ def _new_model(game: Game, config: TrainConfig, opponent: Agent | None) -> Maska
         seed=derive_seed(config.seed, 1) % 2**32,
         device="cpu",
     )
-    env.opponent = opponent or policy_agent(_policy_of(model).play, config.encoder)
+    itself = policy_agent(_policy_of(model).play, config.encoder)
+    env.opponent = itself if opponent is None else opponent
     setattr(model, STAMP_ATTRIBUTE, stamp(game, MODEL_FORMAT))
     return model
 
@@ -80,11 +81,10 @@ def _policy_of(model: MaskablePPO) -> RowPolicy:
     return cast(RowPolicy, model.policy)
 
 
-def _save(model: MaskablePPO, game: Game, config: TrainConfig, folder: Path) -> Path:
+def _save(model: MaskablePPO, game: Game, config: TrainConfig, folder: Path) -> None:
     with atomic_write(folder / "model.zip") as file:
         model.save(file)  # type: ignore[arg-type]
     save_policy(folder / "policy.npz", game, config.encoder, _policy_of(model).exported_weights())
-    return folder / "policy.npz"
 
 
 class _Progress(BaseCallback):

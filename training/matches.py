@@ -50,5 +50,8 @@ def _play_together(
                     play_rows(agent, batch, rows)
                 except IllegalActionError as error:
                     raise IllegalActionError(f"the entrant {quoted(name)}: {error}") from None
+                except Exception as error:
+                    error.add_note(f"The entrant {quoted(name)} was to move.")
+                    raise
     columns = (batch.returns, batch.scores, batch.truncated, batch._note("length"))
     return map(Outcome, *(column.tolist() for column in columns))

@@ -46,7 +46,10 @@ def rate(entrants: int, rotations: Array, seating: Array, returns: Array) -> lis
     pulls = np.zeros((duels.rotation.max() + 1, entrants))
     np.add.at(pulls, (duels.rotation, duels.first), surprise)
     np.add.at(pulls, (duels.rotation, duels.second), -surprise)
-    errors = np.sqrt(np.square(pulls @ np.linalg.pinv(information)).sum(axis=0))
+    inverse = np.linalg.pinv(information)
+    # A handful of rotations can agree by luck, so until there are more the model's doubt is added.
+    doubt = min(1.0, entrants / len(np.unique(rotations))) * np.diag(inverse)
+    errors = np.sqrt(np.square(pulls @ inverse).sum(axis=0) + doubt)
     return [
         Interval(*(float(ELO_PER_LOGIT * (strength + z * error)) for z in (0, -Z_95, Z_95)))
         for strength, error in zip(strengths, errors, strict=True)

@@ -5,6 +5,7 @@ import importlib.metadata
 import json
 import math
 import os
+import shutil
 from pathlib import Path
 from typing import Any, Final
 
@@ -42,7 +43,13 @@ def train(
     except ImportError as error:
         raise MissingExtraError.naming("train", "training", error) from None
     _claim(folder, game, config)
-    return learner.learn(game, config, opponent, folder, progress)
+    try:
+        return learner.learn(game, config, opponent, folder, progress)
+    except BaseException:
+        if not (folder / "model.zip").exists():  # nothing was learned, so free the folder again
+            shutil.rmtree(folder / "tensorboard", ignore_errors=True)
+            (folder / "run.json").unlink(missing_ok=True)
+        raise
 
 
 def _configure(game: Game, settings: dict[str, Any]) -> tuple[Game, TrainConfig]:

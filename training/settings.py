@@ -2,9 +2,12 @@
 
 import dataclasses
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from meeplezoo.envs.core.errors import check_choice, check_whole, quoted
 from meeplezoo.envs.core.slot import REWARDS
@@ -43,9 +46,15 @@ class TrainConfig:
             self._set(name, check_whole(name, getattr(self, name), low, high))
         for name in _FRACTIONS:
             value = getattr(self, name)
-            if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+            if (
+                isinstance(value, bool)
+                or not isinstance(value, int | float | np.floating)
+                or not 0 <= value <= 1
+            ):
                 raise ValueError(f"{name} must be a number from 0 to 1, not {quoted(value)}")
             self._set(name, float(value))
+        if isinstance(self.opponent, os.PathLike):
+            self._set("opponent", os.fspath(self.opponent))
         for name in ("opponent", "encoder"):
             if not isinstance(getattr(self, name), str):
                 raise ValueError(f"{name} must be a name, not {quoted(getattr(self, name))}")
@@ -89,4 +98,5 @@ SETTINGS = tuple(field.name for field in dataclasses.fields(TrainConfig))
 GAME_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
     "covenstead": {"reward": "score", "hidden": (64, 64), "gae_lambda": 0.8},
     "viginti": {"reward": "score", "hidden": (64, 64), "gamma": 0.95, "gae_lambda": 0.8},
+    "wiraqocha": {"reward": "score", "hidden": (128, 64), "entropy_bonus": 0.01},
 }

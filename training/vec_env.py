@@ -1,5 +1,6 @@
 """A batch of games as a Stable-Baselines3 VecEnv."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,7 +27,8 @@ class SelfPlayVecEnv(VecEnv):
     """Each stream follows one seat through a game, and `opponent` moves for all the others.
 
     A step's reward is all that the seat earned until its next decision, so a loss that comes
-    on another's move reaches it. The seat is drawn anew for each game.
+    on another's move reaches it. The seat is drawn anew for each game. An opponent that has
+    `reset` and no `act_batch` may remember its game, so each stream gets a copy of its own.
     """
 
     render_mode = None
@@ -57,6 +59,12 @@ class SelfPlayVecEnv(VecEnv):
         self._next_seed = check_seed(seed)
         return [self._next_seed] * self.num_envs
 
+    def set_options(self, options: Any = None) -> None:
+        if options:
+            raise ValueError(
+                "these streams take no reset options; give the game's when making them"
+            )
+
     def reset(self) -> Array:
         seed, self._next_seed = self._next_seed, derive_seed(self._next_seed, 0)
         self._games = GameBatch.starting(
@@ -64,6 +72,8 @@ class SelfPlayVecEnv(VecEnv):
         )
         self._seat_draws = np.random.default_rng(derive_seed(seed, 2))
         reset_agent(self.opponent, derive_seed(seed, 3))
+        remembers = hasattr(self.opponent, "reset") and not hasattr(self.opponent, "act_batch")
+        self._twins = [copy.deepcopy(self.opponent) for _ in range(self.num_envs * remembers)]
         self.seats = np.zeros(self.num_envs, np.int64)
         self._earned = np.zeros(self.num_envs)
         self._begin(self._games._all_rows())
@@ -135,6 +145,8 @@ class SelfPlayVecEnv(VecEnv):
             games._restart(rows)
             self.seats[rows] = self._seat_draws.integers(self.game.players, size=len(rows))
             self._earned[rows] = self.game._opening._totals(self._reward)[self.seats[rows]]
+            for row in rows if self._twins else ():
+                reset_agent(self._twins[row], int(self._seat_draws.integers(2**63)))
             self._let_opponent_play(rows)
             rows = rows[games.is_over[rows]]
             if not len(rows):
@@ -148,4 +160,8 @@ class SelfPlayVecEnv(VecEnv):
             rows = rows[(players >= 0) & (players != self.seats[rows])]
             if not len(rows):
                 return
-            play_rows(self.opponent, games, rows)
+            if self._twins:
+                for row in rows:
+                    play_rows(self._twins[row], games, np.array([row]))
+            else:
+                play_rows(self.opponent, games, rows)

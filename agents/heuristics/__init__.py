@@ -1,6 +1,6 @@
 """Strategies by rule of thumb, compiled. Each is one function that rates the legal actions."""
 
-from meeplezoo.agents.heuristics import covenstead, hununga, viginti
+from meeplezoo.agents.heuristics import covenstead, hununga, viginti, wiraqocha
 from meeplezoo.agents.heuristics.agent import HeuristicAgent, register_heuristic
 
 __all__ = ["HeuristicAgent", "register_heuristic"]
@@ -8,3 +8,4 @@ __all__ = ["HeuristicAgent", "register_heuristic"]
 register_heuristic("covenstead-v0", covenstead.rate_actions)
 register_heuristic("hununga-v0", hununga.rate_actions)
 register_heuristic("viginti-v0", viginti.rate_actions)
+register_heuristic("wiraqocha-v0", wiraqocha.rate_actions)

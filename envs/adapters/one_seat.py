@@ -9,7 +9,7 @@ import numpy as np
 
 from meeplezoo.envs.adapters.referee import RENDER_MODES, Referee, check_render_mode
 from meeplezoo.envs.core.encoders import Encoder
-from meeplezoo.envs.core.errors import ResetNeededError, check_whole
+from meeplezoo.envs.core.errors import IllegalActionError, ResetNeededError, check_whole
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.core.players import Agent, check_agent, reset_agent
@@ -98,7 +98,11 @@ class GymEnv(gymnasium.Env[Array, Any]):
     def _let_opponent_play(self) -> None:
         state = self.game_state
         while not state.is_over and state.player != self.seat:
-            self._referee.play(self.opponent.act(state.view()))
+            action = self.opponent.act(state.view())
+            try:  # never a forfeit: that would hand the learner wins from a broken opponent
+                state.apply(state._check(action))
+            except IllegalActionError as error:
+                raise IllegalActionError(f"the opponent: {error}") from None
 
     def _observation(self) -> Array:
         return self._encoder._of_state(self.game_state, self.seat)

@@ -59,6 +59,8 @@ class CompiledEncoder:
         return list(tables(self._game._config, self.fields)) if tables else []
 
     def __call__(self, view: View, /) -> Array:
+        if not isinstance(view, View):
+            raise ValueError(f"an encoder takes a View, as from state.view(), not {quoted(view)}")
         if view.game != self._game:
             raise ValueError(f"this encoder is for {self._game!r}, not {view.game!r}")
         return self._of_state(view._state, view.seat)

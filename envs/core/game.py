@@ -114,6 +114,8 @@ class Game:
 
     def batch(self, states: Iterable[State]) -> GameBatch:
         """Copies of these states, to be moved and observed together."""
+        if not isinstance(states, Iterable):
+            raise ValueError(f"batch takes a list of states, not {quoted(states)}")
         return GameBatch.holding(self, [self._check_state(state) for state in states])
 
     def playouts(self, count: int, seed: int | None = None, threads: int = 1) -> Playouts:

@@ -11,16 +11,16 @@ import numpy as np
 from meeplezoo.envs.core.definition import ActionRows, Encoding
 from meeplezoo.envs.core.fields import offsets, seat_after, squash
 from meeplezoo.envs.core.jit import compiled, count_bits, lowest_bit, scratch, wide
-from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.core.layout import GAME_OVER, Array
 from meeplezoo.envs.covenstead import board, preview, rules
 from meeplezoo.envs.covenstead.features import (
     Feature,
+    claimed_roots,
     count_cities,
     feature_of,
     is_finished,
     leaders,
     meeples_of,
-    root_at,
     worth,
 )
 from meeplezoo.envs.covenstead.layout import (
@@ -52,6 +52,7 @@ FEATURE_ROW: Final = {"kind": 4, "worth": 1, "gaps": 1, "cities": 1, "finished":
 CLAIM_ROW: Final = FEATURE_ROW | {"meeples": MOST_PLAYERS}
 MEEPLE_ROW: Final = FEATURE_ROW | {"free": 1}
 CELL_ROW: Final = {"x": 1, "y": 1, "edges": 4, "tiles_around": 1, "cloisters": 1}
+TILE_ROW: Final = {"design": 1, "turns": 1, "x": 1, "y": 1, "meeple": 1, "meeple_port": 1}
 PLACEMENT_ROW: Final = dict.fromkeys(
     (
         "fits",
@@ -71,6 +72,7 @@ PLACEMENT_ROW: Final = dict.fromkeys(
 _CLAIM_WIDTH, _MEEPLE_WIDTH, _CELL_WIDTH, _PLACEMENT_WIDTH = (
     sum(row.values()) for row in (CLAIM_ROW, MEEPLE_ROW, CELL_ROW, PLACEMENT_ROW)
 )
+_TILE_WIDTH: Final = len(TILE_ROW)
 FIELDS: Final = {
     "mover": MOST_PLAYERS,
     "phase": PHASES,
@@ -88,6 +90,7 @@ FIELDS: Final = {
     "next_seat_value": 1,
     "victim": SEATS,
     "claims": MOST_PLAYERS * MEEPLES * _CLAIM_WIDTH,
+    "tiles": TILES * _TILE_WIDTH,  # in the order laid; with these, nothing is left out
     "meeple_choices": MEEPLE_CHOICES * _MEEPLE_WIDTH,
     "cells": CELLS * _CELL_WIDTH,
     "placements": 4 * CELLS * _PLACEMENT_WIDTH,
@@ -97,6 +100,7 @@ _CLAIM: Final = offsets(CLAIM_ROW)
 _MEEPLE: Final = offsets(MEEPLE_ROW)
 _CELL: Final = offsets(CELL_ROW)
 _ROW: Final = offsets(PLACEMENT_ROW)
+_TILE: Final = offsets(TILE_ROW)
 
 
 @compiled
@@ -111,21 +115,16 @@ def write_feature(pos: Position, feature: Feature, out: Array, at: int) -> None:
 
 @compiled
 def write_claims(pos: Position, config: Config, seat: int, out: Array) -> None:
-    """A row for each feature that holds meeples, oldest first, and what they add up to."""
-    roots, stakes, count = scratch(), scratch(), 0
-    for tile in range(pos.laid):
-        root = NONE if pos.meeple_owner[tile] == NONE else root_at(pos, tile, pos.meeple_port[tile])
-        if root == NONE or not pos.meeples[root] or root in roots[:count]:
-            continue
-        feature, at = feature_of(pos, root), _AT.claims + count * _CLAIM_WIDTH
-        roots[count] = root
-        count += 1
+    """A row for each feature that holds meeples, and what they add up to."""
+    roots, stakes = scratch(), scratch()
+    for index in range(claimed_roots(pos, roots)):
+        feature, at = feature_of(pos, roots[index]), _AT.claims + index * _CLAIM_WIDTH
         write_feature(pos, feature, out, at)
         points, winners = worth(pos, feature), leaders(feature.meeples)
         for place in range(config.players):
             other = seat_after(seat, place, config.players)
             out[at + _CLAIM.meeples + place] = meeples_of(feature.meeples, other) / MEEPLES
-            stakes[place] += points * (winners >> other & 1)
+            stakes[place] += points * (winners >> other & 1) * (pos.player != GAME_OVER)
     best_rival = 0
     for place in range(config.players):
         out[_AT.stakes + place] = squash(stakes[place], 30)
@@ -159,12 +158,25 @@ def write_facts(pos: Position, config: Config, seat: int, out: Array) -> None:
 
 
 @compiled
+def write_tiles(pos: Position, config: Config, seat: int, out: Array) -> None:
+    for tile in range(pos.laid):
+        at = _AT.tiles + tile * _TILE_WIDTH
+        out[at + _TILE.design] = (pos.design[tile] + 1) * (1 / DESIGNS)
+        out[at + _TILE.turns] = pos.turns[tile] / 4
+        out[at + _TILE.x], out[at + _TILE.y] = pos.x[tile] * (1 / TILES), pos.y[tile] * (1 / TILES)
+        if pos.meeple_owner[tile] != NONE:
+            place = seat_after(pos.meeple_owner[tile], config.players - seat, config.players)
+            out[at + _TILE.meeple] = (place + 1) / MOST_PLAYERS
+            out[at + _TILE.meeple_port] = pos.meeple_port[tile] / CENTRE
+
+
+@compiled
 def write_cell(pos: Position, cell: int, out: Array) -> None:
     at = _AT.cells + cell * _CELL_WIDTH
     x, y = board.cell_place(pos, cell)
-    out[at + _CELL.x], out[at + _CELL.y] = squash(x, 8), squash(y, 8)
+    out[at + _CELL.x], out[at + _CELL.y] = x * (1 / TILES), y * (1 / TILES)
     for side in range(4):
-        out[at + _CELL.edges + side] = (wide(pos.cell_demands[cell]) >> 2 * side & 3) / 3
+        out[at + _CELL.edges + side] = (wide(pos.cell_demands[cell]) >> 2 * side & 3) * (1 / 3)
 
 
 @compiled
@@ -260,6 +272,7 @@ def write_meeple_choices(pos: Position, out: Array) -> None:
 def write_flat(pos: Position, config: Config, seat: int, out: Array) -> None:
     write_facts(pos, config, seat, out)
     write_claims(pos, config, seat, out)
+    write_tiles(pos, config, seat, out)
     for cell in range(min(pos.cell_count, CELLS)):
         write_cell(pos, cell, out)
     if pos.phase == PLACING:
@@ -286,6 +299,6 @@ ENCODINGS: Final = {
         fields=lambda _: FIELDS,
         bounds=(-1.0, 1.0),
         action_rows=_choice_rows,
-        rows_from="meeple_choices",
+        rows_from="tiles",
     )
 }

@@ -3,6 +3,7 @@
 from typing import Final, NamedTuple
 
 from meeplezoo.envs.core.jit import compiled, count_bits, lowest_bit, wide
+from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.covenstead.layout import FIRST_OTHER_SEGMENT, MOST_PLAYERS, Position
 from meeplezoo.envs.covenstead.tiles import (
     CITY,
@@ -43,6 +44,20 @@ def root_of(pos: Position, segment: int) -> int:
 @compiled
 def root_at(pos: Position, tile: int, port: int) -> int:
     return root_of(pos, wide(pos.segment_at[tile, port]))
+
+
+@compiled
+def claimed_roots(pos: Position, roots: Array) -> int:
+    """List each feature that holds meeples once, and give how many there are."""
+    count = 0
+    for index in range(pos.deployed):
+        tile = pos.deployed_tiles[index]
+        roots[count] = root_at(pos, tile, pos.meeple_port[tile])
+        new = True
+        for earlier in range(count):
+            new &= roots[earlier] != roots[count]
+        count += wide(new)
+    return count
 
 
 @compiled

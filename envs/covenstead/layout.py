@@ -58,8 +58,10 @@ class Position(BasePosition):
     y = array(np.int8, TILES)
     design = array(np.int8, TILES)
     turns = array(np.int8, TILES)
-    meeple_owner = array(np.int8, TILES)  # NONE if there is no meeple on the tile
+    meeple_owner = array(np.int8, TILES)  # NONE if no meeple is on the tile now
     meeple_port = array(np.int8, TILES)
+    deployed: int
+    deployed_tiles = array(np.int8, MOST_PLAYERS * MEEPLES)  # those with a meeple
     segment_at = array(np.int16, TILES, PORTS + 1)
     covered = array(np.int16, SPAN, SPAN // 8)  # a bit for each cell
     cloister_count: int

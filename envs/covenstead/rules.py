@@ -1,9 +1,10 @@
 """A turn of Covenstead, and the end of the game. docs/covenstead.md says where each rule is from."""
 
-from meeplezoo.envs.core.jit import compiled, lowest_bit, wide
+from meeplezoo.envs.core.jit import compiled, lowest_bit, scratch, wide
 from meeplezoo.envs.core.layout import CHANCE, Array, finish
 from meeplezoo.envs.covenstead import board, ritual
 from meeplezoo.envs.covenstead.features import (
+    claimed_roots,
     feature_of,
     is_finished,
     leaders,
@@ -109,13 +110,24 @@ def weigh_outcomes(pos: Position, config: Config, weights: Array) -> None:
 
 @compiled
 def pay_out(pos: Position, config: Config, root: int) -> None:
-    """The most meeples score the feature in full, and all of them go home."""
+    """The most meeples score the feature; tied seats each score in full."""
     feature = feature_of(pos, root)
     points, winners = worth(pos, feature), leaders(feature.meeples)
     for seat in range(config.players):
         pos.points[seat] += points * (winners >> seat & 1)
-        pos.supply[seat] += meeples_of(feature.meeples, seat)
+
+
+@compiled
+def send_home(pos: Position, config: Config, root: int) -> None:
+    for seat in range(config.players):
+        pos.supply[seat] += meeples_of(wide(pos.meeples[root]), seat)
     pos.meeples[root] = 0
+    for index in range(pos.deployed - 1, -1, -1):
+        tile = pos.deployed_tiles[index]
+        if root_at(pos, tile, pos.meeple_port[tile]) == root:
+            pos.meeple_owner[tile] = NONE
+            pos.deployed -= 1
+            pos.deployed_tiles[index] = pos.deployed_tiles[pos.deployed]
 
 
 @compiled
@@ -125,13 +137,14 @@ def score_if_finished(pos: Position, config: Config, root: int) -> None:
         pos.finished_cities |= feature.cities
         if feature.meeples:
             pay_out(pos, config, root)
+            send_home(pos, config, root)
 
 
 @compiled
 def end_game(pos: Position, config: Config) -> None:
-    for tile in range(pos.laid):
-        if pos.meeple_owner[tile] != NONE:
-            pay_out(pos, config, root_at(pos, tile, pos.meeple_port[tile]))
+    roots = scratch()
+    for index in range(claimed_roots(pos, roots)):
+        pay_out(pos, config, roots[index])
     best, winners = 0, 0
     for seat in range(config.players):
         if pos.points[seat] >= best:
@@ -183,6 +196,8 @@ def put_meeple(pos: Position, choice: int) -> None:
     pos.meeple_owner[tile], pos.meeple_port[tile] = pos.mover, port
     pos.meeples[root_at(pos, tile, port)] += one_meeple(pos.mover)
     pos.supply[pos.mover] -= 1
+    pos.deployed_tiles[pos.deployed] = tile
+    pos.deployed += 1
 
 
 @compiled

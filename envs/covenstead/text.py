@@ -53,11 +53,8 @@ def _picture(design: int, turns: int) -> list[str]:
 
 def _meeples(pos: Position) -> Iterator[tuple[int, int]]:
     """The tile and the feature of each meeple that is still on the board."""
-    for tile in range(pos.laid):
-        if pos.meeple_owner[tile] != NONE:
-            root = root_at(pos, tile, pos.meeple_port[tile])
-            if pos.meeples[root]:
-                yield tile, root
+    for tile in sorted(pos.deployed_tiles[: pos.deployed]):
+        yield tile, root_at(pos, tile, pos.meeple_port[tile])
 
 
 def _board(pos: Position) -> Iterator[str]:

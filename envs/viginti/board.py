@@ -73,7 +73,7 @@ def _read_map(text: str) -> list[str]:
     rows = [line for line in lines if not _names_files(line)]
     widths = [len(row.squares) for row in rows if set(row.squares.lower()) <= set(_SQUARES)]
     width = max(widths, key=widths.count, default=None)
-    while rows and _is_title(rows[0], width):
+    while len(rows) > 1 and _is_title(rows[0], width, len(rows)):
         del rows[0]
     if not rows:
         raise ValueError(f"line 1: there is no row of squares, which are written {LETTERS}")
@@ -96,15 +96,21 @@ def _names_files(line: _Line) -> bool:
     return bool(line.squares) and string.ascii_lowercase.startswith(line.squares.lower())
 
 
-def _is_title(line: _Line, width: int | None) -> bool:
+def _is_title(line: _Line, width: int | None, rank: int) -> bool:
     """Prose, as against a first row with a slip in it, which must not be dropped unnoticed."""
-    strange = sum(letter not in _SQUARES for letter in line.squares.lower())
+    letters = line.squares.lower()
+    strange = {letter for letter in letters if letter not in _SQUARES}
     if not strange:
-        return not line.squares
-    if len(line.squares) == width and all(len(word) == 1 or word.isdigit() for word in line.words):
+        return not letters
+    spaced_out = len(line.words) > 1 and all(len(w) == 1 or w.isdigit() for w in line.words)
+    if spaced_out or line.words[0].rstrip(":)") == str(rank):
         return False
-    mostly_strange = 2 * strange > len(line.squares)
-    return mostly_strange or (len(line.squares) != width and "." not in line.squares[:-1])
+    if len(line.words) > 1 and any(len(word) > 1 and word.isalpha() for word in line.words):
+        return True
+    # One word. A mistyped row repeats one or two wrong letters; a name has more, or another length.
+    return len(strange) > 2 or (
+        len(letters) != width and letters.isalpha() and len(set(letters)) > 3
+    )
 
 
 def _read_row(row: _Line, width: int | None) -> str:

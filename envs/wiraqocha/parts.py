@@ -27,10 +27,11 @@ def _tiles(*names: str) -> int:
     return _set_of(*map(TILE_NAMES.index, names))
 
 
+CAVES: Final = TILE_NAMES.index("caves")  # the expansion's own tiles follow it
 ORACLE, DEMONS_CAVE, SANCTUARY = map(TILE_NAMES.index, ("new 8", "new 9", "new 10"))
 ALL_TILES: Final = (1 << TILES) - 1
 SET_UPS: Final = {
-    "base": (1 << TILE_NAMES.index("caves")) - 1,
+    "base": (1 << CAVES) - 1,
     "expansion_2": ALL_TILES & ~_tiles("3", "4", "5", "8", "caves"),
     "expansion_3_4": ALL_TILES,
 }

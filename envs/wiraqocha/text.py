@@ -114,7 +114,7 @@ def _seat(pos: Position, config: Config, seat: int, viewer: int | None) -> Itera
         "cards": ", ".join(
             _card(pos, card) for card in range(parts.CARDS) if has(pos.cards[seat], card)
         ),
-        "pact": _pact(pos, seat, private) if pos.step[seat] else "",
+        "pact": _pact(pos, seat, viewer) if pos.step[seat] else "",
     }
     yield from (f"  {title}: {listed.strip()}" for title, listed in lists.items() if listed)
 
@@ -125,11 +125,15 @@ def _card(pos: Position, card: int) -> str:
     return CARD_NAMES[card] + notes + " (used)" * bool(spent)
 
 
-def _pact(pos: Position, seat: int, private: bool) -> str:
+def _pact(pos: Position, seat: int, viewer: int | None) -> str:
     waived = [ROUTE_NAMES[n] for n in range(parts.OPEN_ROUTES) if not victory.is_open(pos, seat, n)]
-    possible = _named(~int(pos.ruled_out[seat]), ROUTE_NAMES)
-    objectives = [name for name in ROUTE_NAMES[parts.OPEN_ROUTES :] if name in possible]
-    objective = ROUTE_NAMES[pos.objective[seat]] if private else " or ".join(objectives)
+    objectives = [int(pos.objective[seat])]
+    if viewer is not None and viewer != seat:
+        every = range(parts.OPEN_ROUTES, parts.ROUTES)
+        objectives = [
+            n for n in every if n != pos.objective[viewer] and not has(pos.ruled_out[seat], n)
+        ]
+    objective = " or ".join(ROUTE_NAMES[n] for n in objectives)
     return (
         f"step {pos.step[seat]}, objective {objective}, waived {' and '.join(waived) or 'nothing'}"
     )

@@ -1,5 +1,6 @@
 import multiprocessing
 import sys
+import types
 
 import gymnasium
 import numpy as np
@@ -92,6 +93,11 @@ class TestMisuse:
             with pytest.raises(ValueError, match=r"seed|[Ss]tate"):
                 env.reset(**keywords)
         assert env.game_state.record() == before
+
+    def test_an_opponents_illegal_move_is_an_error_and_no_gift(self):
+        env = mz.gym_env("hununga", seat=1, opponent=types.SimpleNamespace(act=lambda view: 328))
+        with pytest.raises(mz.IllegalActionError, match="the opponent: illegal action 328"):
+            env.reset(seed=0)
 
     def test_a_seat_that_can_never_move_is_reported(self):
         with pytest.raises(ValueError, match="before player_1 had a decision"):

@@ -126,6 +126,7 @@ class TestNames:
             ("", "unknown agent ''"),
             ("random:greedy=true", "takes no options"),
             ("heuristic:a=1,b", "as NAME=VALUE"),
+            ("run/policy.npz:greedy", "as NAME=VALUE"),
             ("no_such_module:make", "No module named 'no_such_module'"),
             ("json:nothing", "has no attribute 'nothing'"),
             ("math:pi", "is not a factory"),

@@ -30,7 +30,7 @@ def test_games(command):
 
 def test_train_then_tournament(command):
     pytest.importorskip("sb3_contrib")
-    line = "train hununga --steps 512 --out run -o max_turns=50 --set num_envs=16 --set hidden=[8]"
+    line = "train hununga --steps 512 --out run -o max_turns=50 --set num_envs=16 --set gamma=.9"
     status, out, err = command(line)
     assert (status, out.strip()) == (0, "Wrote run/policy.npz")
     assert "512/512 steps" in err
@@ -68,6 +68,7 @@ def test_a_factory_in_the_current_folder_and_its_own_error(command, tmp_path):
         ("train hununga", "Missing option '--out'"),
         ("train hununga --out run --steps -1", "steps must be"),
         ("train hununga --out run --set gama=1", "did you mean 'gamma'"),
+        ("train hununga --out run --set out=x", "unknown name for --set 'out'"),
         ("dance", "No such command"),
     ],
 )

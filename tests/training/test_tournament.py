@@ -145,3 +145,10 @@ def test_a_share_of_independent_games_gets_wilsons_interval():
     wins = np.where(np.arange(100)[:, None] < 80, [1, 0], [0, 1])
     share = ratings.win_share(0, np.arange(100), np.tile([0, 1], (100, 1)), wins)
     assert share == pytest.approx((0.8, 0.7112, 0.8666), abs=1e-4)
+
+
+def test_one_even_rotation_leaves_a_wide_interval():
+    rating, _ = ratings.rate(
+        2, np.zeros(2, int), np.array([[0, 1], [1, 0]]), np.array([[1, -1]] * 2)
+    )
+    assert rating.high > 150

@@ -1,5 +1,6 @@
 import json
 import random
+import types
 
 import numpy as np
 import pytest
@@ -86,7 +87,7 @@ def test_the_seed_decides_the_policy_and_global_generators_are_left_alone(tmp_pa
 
 
 def test_an_interrupted_run_keeps_what_it_has_learned(tmp_path, hununga):
-    class Impatient:
+    class Impatient(dict):  # falsy, as an empty table is
         def __init__(self, game, seed):
             self.moves = 0
 
@@ -101,6 +102,13 @@ def test_an_interrupted_run_keeps_what_it_has_learned(tmp_path, hununga):
         train("hununga", out=tmp_path, opponent="impatient", **QUICK)
     view = hununga.new_state(seed=0).view()
     assert mz.load_agent(tmp_path / "policy.npz", hununga).act(view) in view.legal_actions()
+
+
+def test_a_run_that_fails_before_its_first_step_frees_its_folder(tmp_path):
+    mz.register_agent("absent", lambda game, seed: types.SimpleNamespace(act=lambda view: None))
+    with pytest.raises(mz.IllegalActionError):
+        train("hununga", out=tmp_path, opponent="absent", **QUICK)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_run_is_never_overwritten(run_folder):

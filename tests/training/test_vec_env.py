@@ -86,3 +86,18 @@ def test_bad_input():
     env.reset()
     with pytest.raises(mz.IllegalActionError, match="game 0 of the batch"):
         env.step(np.array([328, 328]))
+
+
+def test_an_opponent_that_may_remember_sees_one_game_between_resets():
+    class Counting(dict):  # and falsy
+        def reset(self, seed):
+            self.moves = 0
+
+        def act(self, view):
+            assert self.moves == sum(move.player == view.seat for move in view.history())
+            self.moves += 1
+            return view.legal_actions()[0]
+
+    env = SelfPlayVecEnv("hununga", 3, Counting(), seed=0, max_turns=4)
+    env.reset()
+    assert sum(step[2].sum() for step in random_steps(env, 20)) > 3

@@ -308,6 +308,10 @@ def unsquash(values, half):
 
 
 class TestObservation:
+    def test_farmers_on_the_two_sides_of_a_road_do_not_look_alike(self):
+        north, south = (lay(new(), f"U 0,1 r1 field {half_edge}") for half_edge in (0, 3))
+        assert (north.view(0).observation() != south.view(0).observation()).any()
+
     def test_a_placements_row_says_what_it_would_finish_and_who_would_gain(self):
         state = play(lay(new(), "F 0,-1 r1 city N"), "draw E")
         rows = field(state.view(), "placements").reshape(-1, 11)

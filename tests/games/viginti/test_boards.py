@@ -57,6 +57,11 @@ def test_however_it_is_saved(encoding, tmp_path):
         ("r.x.Y\n.W.r.\nr.B.r", "line 1: unknown letter 'x'"),  # not taken for a title
         ("r.x.\n.W.r.\nr.B.r", "line 1: unknown letter 'x'"),
         ("x o x o x\n.W.r.\nr.B.r", "line 1: unknown letter 'x'"),
+        ("-r-r-\n.W.r.\nr.B.r", "line 1: unknown letter '-'"),
+        ("grgrg\nxrxrx\n.W.r.\nr.B.r", "line 1: unknown letter 'g'"),
+        ("3 -r-r-\n.W.r.\nr.B.r", "line 1: unknown letter '-'"),
+        ("r x r r\n.W.r.\nr.B.r", "line 1: unknown letter 'x'"),
+        ("Title\nr-r-Y\n-W-r-\nr-B-r", "line 2: unknown letter '-'"),
         ("r.r.Y\n.W.r.\nr.B.r\nThe end", "line 4: unknown letter 'T'"),
         ("Title\nr.r.Y\n.W.r.\nr.r.r", "lines 2 to 4: no B, the Black Cube's home"),
         ("r.r.W\n.W.r.\nr.B.r", "line 2: a second W"),

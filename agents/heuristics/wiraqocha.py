@@ -1,0 +1,225 @@
+"""Wiraqocha by rule of thumb: do whatever gains most now, at the prices of wiraqocha_worth.py.
+
+A verb is rated by its best argument, and ending a phase by 0, so it goes on while anything gains.
+"""
+
+from typing import Final
+
+import numpy as np
+
+from meeplezoo.agents.heuristics import wiraqocha_worth as worth
+from meeplezoo.agents.heuristics.wiraqocha_worth import HOPELESS, RIVALRY
+from meeplezoo.envs.core.jit import bit, compiled, count_bits, has, wide
+from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.wiraqocha import (
+    actions,
+    attacks,
+    choices,
+    deck,
+    dice,
+    layout,
+    parts,
+    troops,
+    valley,
+    victory,
+)
+from meeplezoo.envs.wiraqocha.layout import CARD, DIE, DISC, TILE, Config, Position
+from meeplezoo.envs.wiraqocha.parts import CRYSTALS, LEVIATHAN, NONE, TILES
+
+FIRST: Final = 100.0  # for what should come before the dice are spent
+GOOD_ATTACK: Final = 3.0  # with none better, dice are worth rolling again
+# How much it likes to have each disc, in the order of DISC_NAMES. Equal sides are left to chance.
+LIKING: Final = (3.0, 3.0, 2.0, 2.0, 3.0, 1.0, 2.0, 2.0, 3.0, 3.0, 4.0)
+
+
+@compiled
+def cube_price(pos: Position, cubes: int) -> float:
+    """Cubes beyond those that can be kept cost nothing."""
+    spare = max(wide(pos.cubes[pos.mover]) - actions.CUBES_KEPT, 0)
+    return 0.2 * cubes + 1.3 * max(cubes - spare, 0)
+
+
+@compiled
+def attack_gains(pos: Position, config: Config, prices: Array) -> Array:
+    """By tile, for a conquest and for a looting: what it would gain if the dice could pay."""
+    gains, unused = np.full((2, TILES), HOPELESS), np.zeros(layout.NUM_ACTIONS)
+    lootable = attacks.lootable(pos, config, troops.in_reserve(pos, wide(pos.mover)))
+    for tile in range(TILES if pos.stage == layout.PHASE_TWO else 0):
+        if has(attacks.conquerable(pos), tile):
+            gains[0, tile] = worth.best_sending(pos, config, prices, layout.CONQUER, tile, unused)
+        if has(lootable, tile):
+            gains[1, tile] = worth.best_booty(pos, config, prices, wide(pos.owner[tile]), unused)
+    return gains
+
+
+@compiled
+def best_attack(pos: Position, gains: Array) -> float:
+    best = 0.0
+    for kind in range(2):
+        for tile in range(TILES):
+            if gains[kind, tile] > best and attacks.payable(pos, layout.CONQUER + kind, bit(tile)):
+                best = gains[kind, tile]
+    return best
+
+
+@compiled
+def rate_die(pos: Position, gains: Array, verb: int, value: int) -> float:
+    before, hand = best_attack(pos, gains), wide(pos.dice)
+    if verb == layout.REROLL:
+        return GOOD_ATTACK - 0.1 * value
+    changed = value + (1 if verb == layout.RAISE else -1)
+    cost = cube_price(pos, choices.CHANGE_CUBES)
+    if verb == layout.USE_EXOSKELETON:
+        changed, cost = choices.EXOSKELETON_VALUE, 0.1
+    pos.dice = hand - dice.one(value) + dice.one(changed)
+    after = best_attack(pos, gains) - cost
+    pos.dice = hand
+    return after if after > before else HOPELESS
+
+
+@compiled
+def at_stake(pos: Position, config: Config, prices: Array, tile: int) -> float:
+    """What the mover stands to lose on one of its tiles."""
+    seat, stake = wide(pos.mover), worth.standing(pos, config, prices, tile) + worth.DISC
+    if tile == pos.camp[seat]:
+        stake += min(pos.relics[seat], 1) * prices[seat, parts.RELICS] + prices[seat, CRYSTALS]
+    return float(stake * (0.5 if has(parts.FLYERS, pos.disc[tile]) else 1.0))
+
+
+@compiled
+def rate_tile(pos: Position, config: Config, prices: Array, verb: int, tile: int) -> float:
+    """The first argument of a verb that needs no dice to pay for it."""
+    mine, harm = pos.owner[tile] == pos.mover, worth.harm(pos, config, prices, tile)
+    stake = at_stake(pos, config, prices, tile) if mine else 0.0
+    if verb == layout.WITHDRAW:  # nobody attacks in one's own turn
+        return FIRST
+    if verb == layout.TRANSPORT:
+        return worth.best_sending(pos, config, prices, verb, tile, np.zeros(layout.NUM_ACTIONS))
+    if verb == layout.DEFEND:
+        highest = 0
+        for value in range(1, layout.HIGHEST_DIE + 1):
+            highest = (
+                min(value, actions.HIGHEST_GUARD) if dice.count_of(pos.dice, value) else highest
+            )
+        return stake * (highest - attacks.defence_of(pos, tile)) * (tile != pos.field) / 1000 - 1e-4
+    if verb in (layout.USE_FORTRESS, layout.USE_FIELD):
+        return stake * (verb == layout.USE_FIELD or attacks.defence_of(pos, tile) > 0) / 1e6 - 1e-7
+    if verb == layout.USE_PROBE:
+        return FIRST + harm
+    if verb == layout.USE_RAY:
+        needed = pos.step[pos.mover] and has(
+            victory.tiles_wanted(config, wide(pos.objective[pos.mover])), tile
+        )
+        return HOPELESS if needed else harm - 12
+    if verb == layout.SEND_PRIEST:
+        lent = pos.priest != parts.SANCTUARY and pos.owner[pos.priest] == pos.mover
+        faces = count_bits(dice.FACES_OF_TILE[tile]) * (tile != parts.SANCTUARY)
+        return HOPELESS if lent or not faces else 2 + faces - cube_price(pos, 2)
+    relief = 0.0  # of sending the Demon elsewhere
+    if pos.owner[pos.demon] != NONE and valley.is_cursed(pos, wide(pos.demon)):
+        relief = 6.0 if pos.owner[pos.demon] == pos.mover else HOPELESS
+    return relief + 0.5 * harm - stake - cube_price(pos, 2) - 1
+
+
+@compiled
+def rate_building(pos: Position, config: Config, prices: Array, card: int) -> float:
+    gain = worth.card_worth(pos, config, prices, wide(pos.mover), card)
+    gain -= config.crystal_cost[card] * prices[pos.mover, CRYSTALS]
+    return FIRST + gain if gain > 2 else HOPELESS
+
+
+@compiled
+def rate_help(pos: Position, config: Config) -> float:
+    """A step that waives nothing is free. One that does must give up a victory that lags."""
+    seat, step = wide(pos.mover), wide(pos.step[pos.mover]) + 1
+    if step % 2:
+        return FIRST
+    waived, best_left = step // 2 - 1, worth.nearness(pos, config, seat, wide(pos.objective[seat]))
+    for route in range(waived + 1, parts.OPEN_ROUTES):
+        best_left = max(best_left, worth.nearness(pos, config, seat, route))
+    margin = 0.45 if step == victory.LAST_STEP else 0.15
+    return FIRST if best_left > worth.nearness(pos, config, seat, waived) + margin else HOPELESS
+
+
+@compiled
+def rate_opening(
+    pos: Position, config: Config, prices: Array, gains: Array, verb: int, argument: int
+) -> float:
+    """A verb, with its first argument as a number within its block."""
+    seat, block = wide(pos.mover), choices.FIRST_ARGUMENT[verb]
+    if verb in (layout.CONQUER, layout.LOOT):
+        return float(gains[verb - layout.CONQUER, argument])
+    if block == TILE:
+        return rate_tile(pos, config, prices, verb, argument)
+    if block == DIE:
+        return rate_die(pos, gains, verb, argument + 1)
+    if verb in (layout.BUILD, layout.BUILD_RESERVED):
+        card = argument if block == CARD else deck.reserved_card(pos, seat)
+        return rate_building(pos, config, prices, card)
+    if verb == layout.IMPROVE:
+        short = victory.leviathan(pos, config, seat)[1] < config.leviathan_crystals
+        return float(2 + 4 * short * prices[seat, LEVIATHAN] - prices[seat, CRYSTALS])
+    if verb == layout.BUY:
+        in_reserve = count_bits(troops.in_reserve(pos, seat))
+        return 2.5 + LIKING[argument] - in_reserve - cube_price(pos, choices.BUY_CUBES)
+    if verb == layout.HELP:
+        return rate_help(pos, config)
+    if verb == layout.USE_FACTORY:
+        return 2 * worth.DIE - cube_price(pos, choices.FACTORY_CUBES)
+    return float(worth.DIE - prices[seat, CRYSTALS]) if verb == layout.EXTRA else 0.0
+
+
+@compiled
+def rate_verbs(pos: Position, config: Config, prices: Array, mask: Array, ratings: Array) -> None:
+    gains, naming = attack_gains(pos, config, prices), pos.phase == layout.NAMING
+    for verb in range(layout.VERBS):
+        if verb == pos.verb if naming else mask[verb] != 0:
+            arguments, ratings[verb] = choices.openings(pos, config, verb), HOPELESS
+            for argument in range(TILES):
+                if has(arguments, argument):
+                    rating = rate_opening(pos, config, prices, gains, verb, argument)
+                    ratings[verb] = max(ratings[verb], rating)
+                    if naming:
+                        ratings[choices.FIRST_ARGUMENT[verb] + argument] = rating
+
+
+@compiled
+def rate_patrols(pos: Position, config: Config, mask: Array, ratings: Array) -> None:
+    pos.mover = pos.player  # prices are the mover's, and this position is only a copy
+    prices = worth.price_list(pos, config)
+    stake = at_stake(pos, config, prices, wide(pos.target))
+    for tile in range(TILES):
+        if mask[TILE + tile]:
+            ratings[TILE + tile] = stake - at_stake(pos, config, prices, tile)
+
+
+@compiled
+def leads(pos: Position, config: Config, prices: Array) -> bool:
+    rivalries = prices[: config.players, RIVALRY]
+    return bool(np.count_nonzero(rivalries >= rivalries[pos.mover] - 0.05) == 1)
+
+
+@compiled
+def rate_actions(pos: Position, config: Config, mask: Array, ratings: Array) -> None:
+    prices, phase = worth.price_list(pos, config), pos.phase
+    if phase in (layout.CHOOSING, layout.NAMING):
+        rate_verbs(pos, config, prices, mask, ratings)
+    elif phase == layout.SENDING:
+        worth.best_sending(pos, config, prices, wide(pos.verb), wide(pos.target), ratings)
+    elif phase == layout.CLAIMING:
+        worth.best_booty(pos, config, prices, wide(pos.owner[pos.target]), ratings)
+    elif phase == layout.INTERCEPTING:
+        rate_patrols(pos, config, mask, ratings)
+    elif phase == layout.RESERVING:
+        for card in range(parts.CARDS):
+            ratings[CARD + card] = worth.card_worth(pos, config, prices, wide(pos.mover), card)
+    elif phase == layout.SIGNING:  # the signing's gift comes once, so a clear leader saves it
+        ratings[layout.SIGN] = -1 if leads(pos, config, prices) else 1
+    else:
+        for disc in range(parts.DISCS):
+            ratings[DISC + disc] = LIKING[disc]
+        for value in range(layout.HIGHEST_DIE):  # high dice defend best, and pay with the fewest
+            ratings[DIE + value] = value + 1
+        ratings[layout.CONSULT] = ratings[layout.CUBES] = 1
+        ratings[layout.PRIESTS_DIE] = FIRST
+        ratings[layout.PASS] = 2 * FIRST if phase == layout.PAYING else 0
