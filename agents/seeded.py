@@ -27,5 +27,5 @@ class RandomAgent(SeededAgent):
         count = len(decisions.masks)
         actions = np.empty(count, np.int64)
         sample = decisions.game._engine.sample_actions
-        sample(0, count, decisions.masks, self._streams(count), actions)
+        sample(decisions.masks, self._streams(count), actions)
         return actions

@@ -13,8 +13,8 @@ from meeplezoo.agents.loading import load_agent
 from meeplezoo.envs.core.errors import MissingExtraError, check_choice, quoted
 from meeplezoo.envs.core.files import atomic_write
 from meeplezoo.envs.core.game import Game, load_game
+from meeplezoo.envs.core.memory import check_memory
 from meeplezoo.envs.core.randomness import derive_seed
-from meeplezoo.envs.core.resources import check_memory
 from meeplezoo.envs.core.stamp import stamp
 from meeplezoo.training.settings import GAME_DEFAULTS, SETTINGS, TrainConfig
 

@@ -16,9 +16,9 @@ from meeplezoo.envs.core.encoders import Encoder
 from meeplezoo.envs.core.errors import ResetNeededError, check_whole
 from meeplezoo.envs.core.game import Game, load_game
 from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.core.memory import check_memory
 from meeplezoo.envs.core.players import play_rows, reset_agent
 from meeplezoo.envs.core.randomness import check_seed, derive_seed, new_streams
-from meeplezoo.envs.core.resources import check_memory
 
 __all__ = ["SelfPlayVecEnv"]
 

@@ -11,14 +11,17 @@ from numpy.typing import ArrayLike
 
 from meeplezoo.envs.adapters.referee import check_reward
 from meeplezoo.envs.core.batch import GameBatch, whole_numbers
+from meeplezoo.envs.core.crew import check_threads, run_split
 from meeplezoo.envs.core.encoders import BoundEncoder, CompiledEncoder, Encoder
 from meeplezoo.envs.core.errors import ResetNeededError, check_whole, quoted
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.core.memory import check_memory
 from meeplezoo.envs.core.options import check_flag
 from meeplezoo.envs.core.randomness import check_seed, derive_seed, new_streams
-from meeplezoo.envs.core.resources import check_memory, check_threads, run_split
 from meeplezoo.envs.core.state import State
+
+_NO_SAMPLES = np.zeros(0, np.int64)
 
 
 @dataclass(eq=False)
@@ -85,6 +88,7 @@ class BatchEnv:
         games = self._games = GameBatch.starting(self.game, dice, self._starts)
         self._choices = new_streams(derive_seed(seed, 1), self._count)
         self._next_seed = derive_seed(seed, 2)
+        self._samples, self._sampling = _NO_SAMPLES, False
         self._rows = games._all_rows()
         self._finals = np.zeros_like(games._slots)
         nothing = (np.zeros_like(array) for array in self._new_buffers()[3:])
@@ -100,8 +104,14 @@ class BatchEnv:
             self._buffers = out
         compiled = encoder._encoding.write if isinstance(encoder, CompiledEncoder) else None
         driver = self.game._engine.step(compiled)
-        inputs = (games._table, self.game._raw_config, moves, self._reward, self._finals, out)
-        games._make_room(max(run_split(driver, range(self._count), self._threads, *inputs)))
+        # Whoever sampled the last actions will want the next, which are cheapest to draw now.
+        samples = np.empty(self._count * self._sampling, np.int64)
+        inputs = (games._table, self.game._raw_config, moves, self._reward, self._finals)
+        rows = range(self._count)
+        games._make_room(
+            max(run_split(driver, rows, self._threads, *inputs, out, self._choices, samples))
+        )
+        self._samples, self._sampling = samples, False
         observation = (
             out[0].reshape(-1, *self.observation_space.shape) if compiled else self.observe()
         )
@@ -109,9 +119,11 @@ class BatchEnv:
 
     def sample_actions(self) -> Array:
         """A uniformly random legal action for each game, from the batch's own seed."""
-        actions = np.empty(self._count, np.int64)
         masks = self._live()._masks
-        self.game._engine.sample_actions(0, self._count, masks, self._choices, actions)
+        actions, self._samples, self._sampling = self._samples, _NO_SAMPLES, True
+        if not len(actions):
+            actions = np.empty(self._count, np.int64)
+            self.game._engine.sample_actions(masks, self._choices, actions)
         return actions
 
     def observe(self, seat: ArrayLike | None = None) -> Array:

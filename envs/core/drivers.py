@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from meeplezoo.envs.core.compiler import template
+from meeplezoo.envs.core.crew import open_gate
 from meeplezoo.envs.core.jit import compiled, count_bits
 from meeplezoo.envs.core.layout import CHANCE, GAME_OVER, Array, BaseConfig
 from meeplezoo.envs.core.randomness import MANUAL, below, pick
@@ -149,17 +150,22 @@ def move_rows(table: tuple[Array, ...], raw_config: Array, rows: Array, moves: A
 def step(
     first: int,
     stop: int,
+    gate: Array,
     table: tuple[Array, ...],
     raw_config: Array,
     actions: Array,
     reward: int,
     raw_finals: Array,
     out: tuple[Array, ...],
+    streams: Array,
+    samples: Array,
 ) -> int:
     """Move, restart and observe in one pass, while each game is still in the processor's cache.
 
-    A game that ends is left in `raw_finals`. Returns the length of the longest log.
+    A game that ends is left in `raw_finals`. Unless `samples` is empty, it gets a random legal
+    action for each game. Returns the length of the longest log.
     """
+    open_gate(gate)
     raw_slots, masks, logs, raw_starts = table
     observations, shown_masks, players, rewards, terminated, truncated, returns = out
     slots, starts = raw_slots.view(rules.SLOT), raw_starts.view(rules.SLOT)
@@ -186,6 +192,8 @@ def step(
         shown_mask, observation = shown_masks[row], observations[row]
         for action in range(len(mask)):
             shown_mask[action] = mask[action]
+        if len(samples):
+            samples[row] = pick_legal(mask, streams[row])
         clear(observation)
         encode(slot.position, config, int(slot.position.player), observation)
     return longest
@@ -201,6 +209,7 @@ def observe(raw_slots: Array, raw_config: Array, seats: Array, observations: Arr
 def playouts(
     first: int,
     stop: int,
+    gate: Array,
     raw_opening: Array,
     raw_config: Array,
     streams: Array,
@@ -210,6 +219,7 @@ def playouts(
     mask: Array,
 ) -> None:
     """Play whole games at random. A game's stream both rolls its dice and makes its choices."""
+    open_gate(gate)
     opening, config = raw_opening.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
     slots = raw_spare.view(rules.SLOT)
     slot = slots[0, 0]
@@ -257,8 +267,8 @@ def pick_legal(mask: Array, stream: Array) -> int:
     return action
 
 
-def sample_actions(first: int, stop: int, masks: Array, streams: Array, actions: Array) -> None:
-    for row in range(first, stop):
+def sample_actions(masks: Array, streams: Array, actions: Array) -> None:
+    for row in range(len(masks)):
         actions[row] = pick_legal(masks[row], streams[row])
 
 

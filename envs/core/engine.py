@@ -18,6 +18,7 @@ CONFIG = "uint8[::1]"
 MASKS = "int8[:, ::1]"
 STREAMS = "uint64[:, ::1]"
 NUMBERS = "int64[::1]"
+_SHARE = f"int64, int64, {NUMBERS}"  # as `run_split` passes it
 _FLOATS = "float32[:, ::1]"
 _FLAGS = "boolean[::1]"
 _TABLE = f"Tuple(({SLOTS}, {MASKS}, int16[:, ::1], {SLOTS}))"
@@ -40,11 +41,10 @@ class Engine:
     resample = _lazy(drivers.resample, f"({SLOTS}, {CONFIG}, int64, uint64[::1])")
     move_rows = _lazy(drivers.move_rows, f"({_TABLE}, {CONFIG}, {NUMBERS}, {NUMBERS})")
     first_illegal = _lazy(drivers.first_illegal, f"({_TABLE}, {NUMBERS}, {NUMBERS})")
-    sample_actions = _lazy(drivers.sample_actions, f"(int64, int64, {MASKS}, {STREAMS}, {NUMBERS})")
+    sample_actions = _lazy(drivers.sample_actions, f"({MASKS}, {STREAMS}, {NUMBERS})")
     playouts = _lazy(
         drivers.playouts,
-        f"(int64, int64, {SLOTS}, {CONFIG}, {STREAMS}, float64[:, ::1], {NUMBERS}, "
-        f"{SLOTS}, int8[::1])",
+        f"({_SHARE}, {SLOTS}, {CONFIG}, {STREAMS}, float64[:, ::1], {NUMBERS}, {SLOTS}, int8[::1])",
     )
 
     def __init__(self, definition: GameDefinition) -> None:
@@ -75,7 +75,10 @@ class Engine:
         return self.compile(drivers.observe, signature, encode=write)
 
     def step(self, write: Driver | None) -> Driver:
-        signature = f"(int64, int64, {_TABLE}, {CONFIG}, {NUMBERS}, int64, {SLOTS}, {_STEP})"
+        signature = (
+            f"({_SHARE}, {_TABLE}, {CONFIG}, {NUMBERS}, int64, {SLOTS}, {_STEP}, "
+            f"{STREAMS}, {NUMBERS})"
+        )
         return self.compile(drivers.step, signature, encode=write or _unchanged)
 
 

@@ -13,14 +13,15 @@ from gymnasium.spaces import Box
 
 from meeplezoo.envs.core import history, registry
 from meeplezoo.envs.core.batch import GameBatch
+from meeplezoo.envs.core.crew import check_threads, run_split
 from meeplezoo.envs.core.definition import GameDefinition
 from meeplezoo.envs.core.encoders import BoundEncoder, CompiledEncoder, CustomEncoder, Encoder
 from meeplezoo.envs.core.engine import engine_for
 from meeplezoo.envs.core.errors import check_choice, check_whole, quoted
 from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.core.memory import check_memory
 from meeplezoo.envs.core.options import parse_options
 from meeplezoo.envs.core.randomness import check_seed, new_streams
-from meeplezoo.envs.core.resources import check_memory, check_threads, run_split
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.trail import new_trail
 
@@ -126,9 +127,9 @@ class Game:
         result = Playouts(np.zeros((count, self.players)), np.zeros(count, np.int64))
         driver, opening = self._engine.playouts, self._opening
 
-        def play(first: int, stop: int) -> None:
+        def play(first: int, stop: int, gate: Array) -> None:
             spare = (opening._slots.copy(), opening._mask.copy())
-            driver(first, stop, opening._slots, self._raw_config, streams, *result, *spare)
+            driver(first, stop, gate, opening._slots, self._raw_config, streams, *result, *spare)
 
         at_once = _PLAYOUTS_AT_ONCE * threads
         for first in range(0, count, at_once):

@@ -54,6 +54,11 @@ def has(members: Any, member: Any) -> bool:
     return bool(int(members) >> int(member) & 1)
 
 
+def peek(flag: NDArray[np.int64]) -> int:
+    """`flag[0]`, read anew each time, since another thread may have changed it."""
+    return int(flag[0])
+
+
 def count_bits(bits: int | np.uint64) -> int:
     return int(bits).bit_count()
 
@@ -90,10 +95,18 @@ def _on_the_stack(context: Any, builder: Any, signature: Any, _args: Any) -> Any
     return array._getvalue()
 
 
+def _load_anew(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.load_atomic(
+        context.make_array(signature.args[0])(context, builder, args[0]).data, "acquire", 8
+    )
+
+
 _on_words(wide, types.int64, lambda emit, word: word)
 _on_words(bit, types.int64, lambda emit, word: emit.shl(word.type(1), word))
 _on_words(has, types.boolean, lambda emit, *words: emit.trunc(emit.ashr(*words), cgutils.bool_t))
 _on_words(count_bits, types.int64, lambda emit, word: emit.ctpop(word))
 _on_words(lowest_bit, types.int64, lambda emit, word: emit.cttz(word, cgutils.false_bit))
+type_callable(peek)(lambda _context: lambda flag: types.int64)
+lower_builtin(peek, types.Array)(_load_anew)
 type_callable(scratch)(lambda _context: lambda: types.int64[::1])
 lower_builtin(scratch)(_on_the_stack)
