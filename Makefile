@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/ready
 
-.PHONY: test demo lint format playthroughs bench
+.PHONY: test demo lint format playthroughs bench soak
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal
@@ -27,7 +27,11 @@ playthroughs: $(READY)
 	$(BIN)/python tests/catalogue.py
 
 bench: $(READY)
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train,bench]"
 	$(BIN)/python benchmarks/speed.py
+
+soak: $(READY)
+	$(BIN)/python benchmarks/soak.py
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

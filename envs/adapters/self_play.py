@@ -160,7 +160,7 @@ class BatchEnv:
     def _package(self, *arrays: Array) -> BatchStep:
         observation, mask, player, rewards, terminated, truncated, returns = arrays
         rows = (terminated | truncated).nonzero()[0]
-        endings = _Endings(self._live(), self._finals[rows], rows, self._encoder)
+        endings = _Endings(self._live(), self._finals.take(rows, axis=0), rows, self._encoder)
         return BatchStep(
             observation, mask, player, rewards, terminated, truncated, returns, endings
         )

@@ -31,7 +31,7 @@ def check_threads(threads: object) -> int:
 
 @compiled
 def open_gate(gate: Array) -> None:
-    """A driver's first act. It has just released the lock, so helpers can take it without a wait."""
+    """A driver's first act. It has just released the lock, so helpers can take it at once."""
     gate[0] = gate[1]
 
 
@@ -55,7 +55,9 @@ class _Crew:
         self._results: list[SimpleQueue[Any]] = [SimpleQueue() for _ in range(helpers)]
         self._round = 0
         # Watching only pays while each thread has a core to itself.
-        self._watch = _watcher() if helpers < (os.cpu_count() or 1) else lambda *flags: None
+        self._watch: Callable[..., None] = (
+            _watcher() if helpers < (os.cpu_count() or 1) else lambda *flags: None
+        )
         for helper in range(helpers):
             threading.Thread(target=self._help, args=(helper,), daemon=True).start()
 

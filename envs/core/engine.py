@@ -22,7 +22,9 @@ _SHARE = f"int64, int64, {NUMBERS}"  # as `run_split` passes it
 _FLOATS = "float32[:, ::1]"
 _FLAGS = "boolean[::1]"
 _TABLE = f"Tuple(({SLOTS}, {MASKS}, int16[:, ::1], {SLOTS}))"
-_STEP = f"Tuple(({_FLOATS}, {MASKS}, {NUMBERS}, {_FLOATS}, {_FLAGS}, {_FLAGS}, {_FLOATS}))"
+_OUT = f"Tuple(({_FLOATS}, {MASKS}, {NUMBERS}, {_FLOATS}, {_FLAGS}, {_FLAGS}, {_FLOATS}))"
+_STEP = f"({_SHARE}, {_TABLE}, {CONFIG}, {NUMBERS}, int64, {SLOTS}, {_OUT}, {STREAMS}, {NUMBERS})"
+_OBSERVE = f"({SLOTS}, {CONFIG}, {NUMBERS}, {_FLOATS})"
 
 
 def _lazy(driver: Driver, signature: str) -> "functools.cached_property[Driver]":
@@ -71,15 +73,10 @@ class Engine:
         return self._drivers[key]
 
     def observe(self, write: Driver) -> Driver:
-        signature = f"({SLOTS}, {CONFIG}, {NUMBERS}, {_FLOATS})"
-        return self.compile(drivers.observe, signature, encode=write)
+        return self.compile(drivers.observe, _OBSERVE, encode=write)
 
     def step(self, write: Driver | None) -> Driver:
-        signature = (
-            f"({_SHARE}, {_TABLE}, {CONFIG}, {NUMBERS}, int64, {SLOTS}, {_STEP}, "
-            f"{STREAMS}, {NUMBERS})"
-        )
-        return self.compile(drivers.step, signature, encode=write or _unchanged)
+        return self.compile(drivers.step, _STEP, encode=write or _unchanged)
 
 
 @functools.cache

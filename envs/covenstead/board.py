@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from meeplezoo.envs.core.jit import compiled, wide
+from meeplezoo.envs.core.jit import bit, compiled, count_bits, has, wide
 from meeplezoo.envs.covenstead.features import add_segments, connect, root_at
-from meeplezoo.envs.covenstead.layout import SPAN, Position
+from meeplezoo.envs.covenstead.layout import REACH, STRIP, Position
 from meeplezoo.envs.covenstead.tiles import (
     CENTRE,
     EDGE_KIND,
@@ -12,24 +12,25 @@ from meeplezoo.envs.covenstead.tiles import (
     FITTING_TURNS,
     NONE,
     PORTS,
+    PORTS_MET,
     SIDE_OF_PORT,
 )
 
 STEP_X: Final = (0, 1, 0, -1)  # north, east, south, west
 STEP_Y: Final = (-1, 0, 1, 0)
-_ROW: Final = 2 * SPAN
+_ROW: Final = 256
 
 
 @compiled
 def cell_key(x: int, y: int) -> int:
     """A number that sorts cells by y and then x."""
-    return (y + SPAN) * _ROW + x + SPAN
+    return y * _ROW + x + REACH
 
 
 @compiled
 def cell_place(pos: Position, cell: int) -> tuple[int, int]:
     key = wide(pos.cell_keys[cell])
-    return key % _ROW - SPAN, key // _ROW - SPAN
+    return key % _ROW - REACH, key // _ROW
 
 
 @compiled
@@ -48,11 +49,19 @@ def fits_somewhere(pos: Position, design: int) -> bool:
 @compiled
 def tiles_around(pos: Position, x: int, y: int) -> int:
     """How many of the nine cells centred here hold a tile."""
+    word, first = divmod(x + REACH - 1, STRIP)
     count = 0
-    for row in range(y - 1, y + 2):
-        for column in range(x - 1, x + 2):
-            count += wide(pos.covered[row % SPAN, column % SPAN // 8]) >> column % 8 & 1
+    for row in range(y + REACH - 1, y + REACH + 2):
+        count += count_bits(wide(pos.covered[row, word]) >> first & 7)
     return count
+
+
+@compiled
+def _cover(pos: Position, x: int, y: int) -> None:
+    word, place = divmod(x + REACH, STRIP)
+    pos.covered[y + REACH, word] |= bit(place)
+    if word and place < 2:  # strips overlap by two, so that any three neighbours are in one word
+        pos.covered[y + REACH, word - 1] |= bit(place + STRIP)
 
 
 @compiled
@@ -89,15 +98,6 @@ def open_cell(pos: Position, x: int, y: int) -> int:
 
 
 @compiled
-def facing_root(pos: Position, cell: int, port: int) -> int:
-    """The feature that a tile in this cell would meet at that port, or NONE."""
-    neighbour = wide(pos.cell_neighbours[cell, SIDE_OF_PORT[port]])
-    if neighbour == NONE or pos.segment_at[neighbour, FACING_PORT[port]] == NONE:
-        return NONE
-    return root_at(pos, neighbour, FACING_PORT[port])
-
-
-@compiled
 def _advance_frontier(pos: Position, tile: int, cell: int) -> None:
     x, y = cell_place(pos, cell)
     demands = wide(pos.cell_demands[cell])
@@ -114,7 +114,7 @@ def _advance_frontier(pos: Position, tile: int, cell: int) -> None:
 
 @compiled
 def _surround_cloisters(pos: Position, tile: int, x: int, y: int) -> None:
-    pos.covered[y % SPAN, x % SPAN // 8] |= 1 << x % 8
+    _cover(pos, x, y)
     for index in range(pos.cloister_count):
         if is_beside(pos, wide(pos.cloisters[index]), x, y):
             pos.gaps[pos.segment_at[pos.cloisters[index], CENTRE]] -= 1
@@ -133,8 +133,8 @@ def lay(pos: Position, design: int, turns: int, cell: int) -> None:
     pos.meeple_owner[tile] = NONE
     add_segments(pos, tile, design, turns)
     for port in range(PORTS):
-        facing = facing_root(pos, cell, port)
-        if facing != NONE:
-            connect(pos, root_at(pos, tile, port), facing)
+        if has(PORTS_MET[pos.cell_demands[cell]], port):
+            neighbour = pos.cell_neighbours[cell, SIDE_OF_PORT[port]]
+            connect(pos, root_at(pos, tile, port), root_at(pos, neighbour, FACING_PORT[port]))
     _surround_cloisters(pos, tile, x, y)
     _advance_frontier(pos, tile, cell)

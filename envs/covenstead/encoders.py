@@ -253,10 +253,10 @@ def write_placements(pos: Position, out: Array) -> None:
             for column in range(_PLACEMENT_WIDTH):
                 row[column] = beside[column]
             tally_placement(pos, cell, turns, roots, row)
-            at = _AT.placements + (4 * cell + turns) * _PLACEMENT_WIDTH
+            written = out[_AT.placements + (4 * cell + turns) * _PLACEMENT_WIDTH :]
             for column in range(_PLACEMENT_WIDTH):
-                out[at + column] = squash(row[column], 4)
-            out[at + _ROW.fits] = 1
+                written[column] = squash(row[column], 4)
+            written[_ROW.fits] = 1
 
 
 @compiled

@@ -13,7 +13,8 @@ SEATS: Final = 6  # of the ritual
 MOST_SEAT_VALUE: Final = 99
 MOST_CLOISTERS: Final = 6
 CELLS: Final = 2 * TILES  # empty cells beside the board, at most, while a tile is left to place
-SPAN: Final = 80  # coordinates wrap at this in `covered`; no board is as wide
+REACH: Final = TILES + 1  # no coordinate that is looked at is farther from 0
+STRIP: Final = 56  # columns to a word of `covered`
 # City segments are numbered below this, so that a set of them is one word. The rest follow.
 FIRST_OTHER_SEGMENT: Final = 63
 SEGMENT_NUMBERS: Final = FIRST_OTHER_SEGMENT + int(COPIES.astype(int) @ SEGMENT_COUNT)
@@ -63,7 +64,7 @@ class Position(BasePosition):
     deployed: int
     deployed_tiles = array(np.int8, MOST_PLAYERS * MEEPLES)  # those with a meeple
     segment_at = array(np.int16, TILES, PORTS + 1)
-    covered = array(np.int16, SPAN, SPAN // 8)  # a bit for each cell
+    covered = array(np.int64, 2 * REACH + 1, 2 * REACH // STRIP + 1)  # a bit for each cell
     cloister_count: int
     cloisters = array(np.int8, MOST_CLOISTERS)
 

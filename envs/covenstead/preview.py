@@ -1,27 +1,61 @@
 """What a placement would do to the features, without making it. For encoders and heuristics."""
 
-from meeplezoo.envs.core.jit import compiled, lowest_bit, wide
+from typing import Final
+
+from meeplezoo.envs.core.jit import bit, compiled, count_bits, has, lowest_bit, wide
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.covenstead import board
-from meeplezoo.envs.covenstead.features import Feature, feature_of, joined, lone_feature
+from meeplezoo.envs.covenstead.features import Feature, feature_of, joined, root_at
 from meeplezoo.envs.covenstead.layout import Position
-from meeplezoo.envs.covenstead.tiles import CLOISTER, NONE, PORTS, SEGMENT_AT, SEGMENT_PORTS
+from meeplezoo.envs.covenstead.tiles import (
+    CLOISTER,
+    FACING_PORT,
+    PORTS,
+    PORTS_MET,
+    SEGMENT_AT,
+    SEGMENT_KIND,
+    SEGMENT_PENNANT,
+    SEGMENT_PORTS,
+    SIDE_OF_PORT,
+)
+
+TOUCHING: Final = 2 * PORTS
 
 
 @compiled
 def survey(pos: Position, cell: int, roots: Array) -> None:
     """Note what a tile in this cell would meet, whatever its rotation.
 
-    `roots[port]` becomes the feature there, and `roots[PORTS + port]` a bit for each port that
-    meets the same feature; 0 if there is none.
+    `roots[TOUCHING]` gets a bit for each port that meets a feature. For each of those ports,
+    `roots[port]` is the feature, and `roots[PORTS + port]` has a bit for each port that meets it.
     """
-    for port in range(PORTS):
-        roots[port] = board.facing_root(pos, cell, port)
-    for port in range(PORTS):
-        twins = 0
-        for other in range(PORTS):
-            twins |= int(roots[other] == roots[port]) << other
-        roots[PORTS + port] = 0 if roots[port] == NONE else twins
+    ports = roots[TOUCHING] = wide(PORTS_MET[pos.cell_demands[cell]])
+    earlier = 0
+    while ports:
+        port = lowest_bit(ports)
+        neighbour = pos.cell_neighbours[cell, SIDE_OF_PORT[port]]
+        roots[port], roots[PORTS + port] = root_at(pos, neighbour, FACING_PORT[port]), bit(port)
+        others = earlier
+        while others:
+            other = lowest_bit(others)
+            same = wide(roots[other] == roots[port])
+            roots[PORTS + port] |= same << other
+            roots[PORTS + other] |= same << port
+            others &= others - 1
+        earlier |= bit(port)
+        ports &= ports - 1
+
+
+@compiled
+def _new_part(pos: Position, design: int, turns: int, index: int) -> Feature:
+    """As `lone_feature`, but blind to the tile's own cities, which have no numbers yet."""
+    kind, gaps = (
+        wide(SEGMENT_KIND[design, turns, index]),
+        count_bits(SEGMENT_PORTS[design, turns, index]),
+    )
+    return Feature(
+        kind, gaps, wide(SEGMENT_PENNANT[design, turns, index]), 0, bit(pos.tiles_with[kind]), 0
+    )
 
 
 @compiled
@@ -32,25 +66,29 @@ def grown(
 
     Also gives a bit for each of the tile's segments in it, and a port for each feature it absorbs.
     """
-    design = wide(pos.in_hand)
-    feature = lone_feature(pos, design, turns, index)
-    segments, absorbed, met = 1 << index, 0, 0
+    design, touching = wide(pos.in_hand), wide(roots[TOUCHING])
+    feature = _new_part(pos, design, turns, index)
+    segments, absorbed, met = bit(index), 0, 0
     if feature.kind == CLOISTER:
         x, y = board.cell_place(pos, cell)
         return Feature(CLOISTER, 8 - board.tiles_around(pos, x, y), 0, 0, 0, 0), segments, absorbed
-    waiting, closed = wide(SEGMENT_PORTS[design, turns, index]), 0
+    waiting = wide(SEGMENT_PORTS[design, turns, index]) & touching
     while waiting:
         port = lowest_bit(waiting)
         twins = wide(roots[PORTS + port])
-        other = wide(SEGMENT_AT[design, turns, port])
-        met |= 1 << port
-        closed += twins != 0
-        if not segments >> other & 1:  # reached by way of a neighbour that touches both
-            segments |= 1 << other
-            feature = joined(feature, lone_feature(pos, design, turns, other))
-        if twins and not absorbed & twins:
-            absorbed |= 1 << port
-            feature = joined(feature, feature_of(pos, wide(roots[port])))
-        waiting = (waiting | twins | wide(SEGMENT_PORTS[design, turns, other])) & ~met
+        feature = joined(feature, feature_of(pos, wide(roots[port])))
+        absorbed, met = absorbed | bit(port), met | twins
+        while twins:  # a neighbour that touches two of the tile's segments joins them
+            other = wide(SEGMENT_AT[design, turns, lowest_bit(twins)])
+            if not has(segments, other):
+                segments |= bit(other)
+                feature = joined(feature, _new_part(pos, design, turns, other))
+                waiting |= wide(SEGMENT_PORTS[design, turns, other]) & touching
+            twins &= twins - 1
+        waiting &= ~met
     kind, gaps, pennants, meeples, tiles, cities = feature
-    return Feature(kind, gaps - 2 * closed, pennants, meeples, tiles, cities), segments, absorbed
+    return (
+        Feature(kind, gaps - 2 * count_bits(met), pennants, meeples, tiles, cities),
+        segments,
+        absorbed,
+    )

@@ -39,7 +39,7 @@ def take_seat(pos: Position) -> None:
 
 @compiled
 def hold_ceremony(pos: Position, config: Config, victim: int, second_die: int) -> None:
-    """The victim, unless NONE, is lost and pays its seat times the die. The others pay and return."""
+    """The victim, unless NONE, is lost and pays its seat times the die. Others pay and return."""
     for seat in range(pos.seated):
         owner = pos.sitters[seat]
         if seat == victim:

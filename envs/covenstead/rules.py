@@ -1,4 +1,4 @@
-"""A turn of Covenstead, and the end of the game. docs/covenstead.md says where each rule is from."""
+"""A turn of Covenstead, and the end of the game. docs/covenstead.md gives each rule's source."""
 
 from meeplezoo.envs.core.jit import compiled, lowest_bit, scratch, wide
 from meeplezoo.envs.core.layout import CHANCE, Array, finish

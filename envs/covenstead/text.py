@@ -73,7 +73,7 @@ def _board(pos: Position) -> Iterator[str]:
 def _seats(pos: Position, config: Config) -> Iterator[str]:
     for seat in range(config.players):
         lost = f", {pos.sacrificed[seat]} sacrificed" if pos.sacrificed[seat] else ""
-        yield f"player_{seat}: {pos.points[seat]} points, {pos.supply[seat]} meeples in supply{lost}"
+        yield f"player_{seat}: {pos.points[seat]} points, {pos.supply[seat]} meeples left{lost}"
     if config.ritual:
         sitters = [f"player_{pos.sitters[n]}" if n < pos.seated else "free" for n in range(SEATS)]
         chairs = (

@@ -108,3 +108,13 @@ def _fitting_turns() -> Array:
 
 
 FITTING_TURNS: Final = _fitting_turns()
+
+
+def _ports_met(demands: int) -> int:
+    """A city meets a neighbour at its edge, a field at both half-edges, and a road at all three."""
+    by_demand = ((), (0,), (0, 1, 2), (1, 2))
+    sides = [(side, HALF_EDGE + 2 * side, HALF_EDGE + 2 * side + 1) for side in range(4)]
+    return sum(1 << sides[side][n] for side in range(4) for n in by_demand[demands >> 2 * side & 3])
+
+
+PORTS_MET: Final = np.array([_ports_met(demands) for demands in range(256)], np.int16)

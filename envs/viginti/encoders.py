@@ -62,7 +62,7 @@ _MANY_IN_REACH: Final = 8
 def prospects(
     pos: Position, config: Config, gait: int, square: int, steps: int
 ) -> tuple[float, float, float]:
-    """From `square`: how near the nearest enemy is, how many `steps` reach, how near a friend is."""
+    """From `square`: how near an enemy is, how many `steps` can reach, how near a friend is."""
     enemy, in_reach, friend = FAR, 0, FAR
     for seat in range(config.players):
         for index in range(pos.standing[seat]):

@@ -180,7 +180,7 @@ def targets(pos: Position, config: Config, verb: int, reserve: int) -> int:
 
 @compiled
 def note_what_it_implies(pos: Position, config: Config, verb: int, tiles: int) -> None:
-    """The mover aims at one of these tiles. If no disc that all have seen can, an unseen one can."""
+    """The mover aims at one of these tiles. If no seen disc could, an unseen one can."""
     seat = wide(pos.mover)
     if not troops.present(pos.unseen[seat]):
         return

@@ -1,4 +1,4 @@
-"""Building, improving and stealing cards, and the Death Ray. The other powers act where they bite."""
+"""Building, improving and stealing cards, and the Death Ray. Other powers are in actions.py."""
 
 from meeplezoo.envs.core.jit import bit, compiled, has, lowest_bit, wide
 from meeplezoo.envs.wiraqocha import shrines, valley

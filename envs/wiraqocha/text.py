@@ -64,7 +64,7 @@ def _map(pos: Position, config: Config) -> Iterator[str]:
         label += "" if pos.owner[tile] == NONE else f":p{pos.owner[tile]}"
         rows[row] = rows.get(row, "").ljust(_HALF_HEX * column) + f"[{label:^{2 * _HALF_HEX - 3}}]"
     yield from (rows.get(row, "") for row in range(max(rows, default=-1) + 1))
-    yield "^: mountain   p1: held by player_1   A hex touches two in its row, two above and two below."
+    yield "^: mountain   p1: held by player_1   A hex touches two beside, two above and two below."
 
 
 def _tiles(pos: Position, config: Config) -> Iterator[str]:
@@ -144,7 +144,8 @@ def _cards(pos: Position, config: Config, viewer: int | None) -> Iterator[str]:
         return f"{CARD_NAMES[card]} ({config.cube_cost[card]}+{config.crystal_cost[card]})"
 
     face_up = [priced(card) for card in range(parts.CARDS) if has(pos.market, card)]
-    yield f"Face up (cubes+crystals): {', '.join(face_up) or 'none'}. In the deck: {deck.deck_size(pos)}."
+    yield f"Face up (cubes+crystals): {', '.join(face_up) or 'none'}."
+    yield f"Cards in the deck: {deck.deck_size(pos)}."
     orders = [pos.order] if viewer is None else pos.guesses[viewer, : pos.guess_count[viewer]]
     places = {n: f"Card {n + 1} of the deck" for n in range(pos.stacked)}
     places |= {

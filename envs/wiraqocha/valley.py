@@ -125,7 +125,7 @@ def extraction_at(pos: Position, config: Config, tile: int, disc: int) -> int:
 
 @compiled
 def yields(pos: Position, config: Config, seat: int) -> tuple[int, int, int, int]:
-    """What the seat's tiles, discs and Tanks give in a turn: cubes, dice, rerolls and extraction."""
+    """What the seat's tiles, discs and Tanks give a turn: cubes, dice, rerolls and extraction."""
     cubes, dice, rerolls, extraction = TANKS_CUBES * wide(has(pos.cards[seat], TANKS)), 0, 0, 0
     tiles = working(pos, seat)
     while tiles:

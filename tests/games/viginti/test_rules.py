@@ -229,7 +229,7 @@ class TestAKnockedOutSeatStillGetsItsLoss:
     def start(self):
         """player_0 is about to take player_1's only pawn."""
         return play(
-            table("a1", "b2", "g5", board=SMALL_BOARD[:3] + [".r.B.r.", "r.r.r.Y"]),
+            table("a1", "b2", "g5", board=[*SMALL_BOARD[:3], ".r.B.r.", "r.r.r.Y"]),
             MOVE,
             "roll 1; pick a1",
         )

@@ -1,0 +1,191 @@
+"""Turns the measurements of speed.py into the tables and the chart of docs/performance.md."""
+
+import importlib.metadata
+import os
+import platform
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from meeplezoo.envs.core.files import atomic_write
+
+BATCH_TARGETS = {"hununga": 75, "viginti": 50, "covenstead": 10, "wiraqocha": 12}
+PEERS = {
+    "pettingzoo": ("PettingZoo Connect Four, AEC", 84),
+    "openspiel": ("OpenSpiel backgammon, from Python", 200),
+    "pgx": ("Pgx Connect Four, batch, all cores", 84),
+    "bots": ("OpenSpiel backgammon, C++ bots", 0),
+}
+WAYS = {
+    "aec": "AEC",
+    "one": "batch",
+    "two": "batch, two threads",
+    "copy": "batch, `copy=True`",
+    "playouts": "playouts",
+}
+PACKAGES = ("numba", "numpy", "torch", "sb3-contrib", "pettingzoo", "open-spiel", "pgx", "jax")
+
+
+def figure(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def spread(values: Iterable[float]) -> str:
+    values = list(values)
+    return f"{figure(np.median(values))} ({figure(min(values))} to {figure(max(values))})"
+
+
+def table(title: str, headings: str, rows: Iterable[Iterable[object]]) -> str:
+    lines = [headings.split("|"), ["---"] * (headings.count("|") + 1), *rows]
+    return f"## {title}\n\n" + "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+
+
+def targets(results: dict[str, Any]) -> Iterator[list[str]]:
+    rates = {name: np.array(rounds) for name, rounds in results["throughput"].items()}
+
+    def row(work: str, against: str, ratios: Any, target: float) -> list[str]:
+        met = "yes" if np.median(ratios) >= target else "**no**"
+        return [work, against, spread(ratios), f"{target}", met]
+
+    def versus(ours: str, theirs: str) -> Any:
+        return rates[ours][:, 0] / rates[theirs][:, 0]
+
+    for name in BATCH_TARGETS:
+        yield row(f"{name}, AEC", "PettingZoo", versus(f"aec {name}", "pettingzoo"), 5)
+    for name, target in BATCH_TARGETS.items():
+        yield row(
+            f"{name}, batch", "OpenSpiel from Python", versus(f"one {name}", "openspiel"), target
+        )
+    for name in ("hununga", "viginti"):
+        yield row(f"{name}, two threads", "Pgx", versus(f"two {name}", "pgx"), 2)
+    for name in BATCH_TARGETS:
+        yield row(
+            f"{name}, two threads", "our one thread", versus(f"two {name}", f"one {name}"), 1.7
+        )
+    games = rates["carcassonne"][:, 1] / rates["bots"][:, 1]
+    yield row("plain Carcassonne, games", "OpenSpiel's C++ bots", games, 14)
+    steps = [ours["rate"] / theirs["rate"] for ours, theirs in results["learning"]]
+    yield row("hununga, training", "MaskablePPO's defaults", steps, 10)
+
+
+def rates(results: dict[str, Any]) -> Iterator[list[object]]:
+    def cells(key: str) -> tuple[str, float, float]:
+        decisions, games = np.array(results["throughput"][key]).T
+        return spread(decisions), np.median(decisions), np.median(games)
+
+    for key, (title, numbers) in PEERS.items():
+        yield [title, cells(key)[0], figure(cells(key)[2]), numbers or "none", ""]
+    yield [
+        "plain Carcassonne, playouts",
+        cells("carcassonne")[0],
+        figure(cells("carcassonne")[2]),
+        "none",
+        "",
+    ]
+    for name, facts in results["states"].items():
+        for way, title in WAYS.items():
+            shown, rate, _ = cells(f"{way} {name}")
+            share = rate * (4 * facts["observation"] + facts["actions"]) / results["bandwidth"]
+            numbers = "none" if way == "playouts" else f"{facts['observation']:,}"
+            batched = way not in ("aec", "playouts")
+            yield [
+                f"{name}, {title}",
+                shown,
+                figure(rate / facts["length"]),
+                numbers,
+                f"{share:.0%}" * batched,
+            ]
+
+
+def per_game(results: dict[str, Any]) -> Iterator[list[str]]:
+    def row(title: str, part: str, cell: Any) -> list[str]:
+        return [title, *(cell(results[part][name]) for name in BATCH_TARGETS)]
+
+    yield row("First start, s (target 60)", "start_up", lambda times: figure(times[0]))
+    yield row("Later starts, s (target 2)", "start_up", lambda times: spread(times[1:]))
+    yield row("Decisions in a random game", "states", lambda facts: figure(facts["length"]))
+    yield row("Bytes a state", "states", lambda facts: f"{facts['bytes']:,}")
+    for key, call in (("apply", "apply"), ("clone", "clone"), ("sample", "sample_state")):
+        yield row(f"`{call}`, µs", "states", lambda facts, key=key: f"{facts[key]:.1f}")
+    for key, unit in (("ns", "ns a decision"), ("megabytes", "MB")):
+        title = f"Batches of 1,000 / 10,000 / 100,000, {unit}"
+        yield row(
+            title, "sizes", lambda sizes, key=key: " / ".join(figure(one[key]) for one in sizes)
+        )
+    title = "Process after 1 / 5 / 10 million steps, MB"
+    yield row(title, "growth", lambda sizes: " / ".join(figure(sizes[n]) for n in (0, 4, 9)))
+
+
+def learning(results: dict[str, Any]) -> Iterator[list[str]]:
+    titles = (
+        "ours, by self-play",
+        "MaskablePPO's defaults, one Gymnasium environment, against random",
+    )
+    for title, runs in zip(titles, zip(*results["learning"], strict=True), strict=True):
+        seconds = [run["seconds"] or np.inf for run in runs]
+        yield [title, spread(run["rate"] for run in runs), spread(seconds)]
+
+
+def chart(results: dict[str, Any], path: Path) -> None:
+    groups = (
+        ("One game from Python", "aec", ["pettingzoo", "openspiel"]),
+        ("Batch of 1,024, two cores", "two", ["pgx"]),
+    )
+    drawing, panels = plt.subplots(1, 2, figsize=(11, 3), layout="constrained")
+    for panel, (title, way, peers) in zip(panels, groups, strict=True):
+        bars = {name.capitalize(): f"{way} {name}" for name in BATCH_TARGETS}
+        bars |= {PEERS[peer][0].partition(",")[0]: peer for peer in peers}
+        rounds = np.array([results["throughput"][key] for key in bars.values()])[:, :, 0] / 1000
+        middle = np.median(rounds, axis=1)
+        whiskers = (middle - rounds.min(axis=1), rounds.max(axis=1) - middle)
+        colours = ["#2a6f97"] * len(BATCH_TARGETS) + ["#9a9a9a"] * len(peers)
+        drawn = panel.barh(list(bars), middle, xerr=whiskers, color=colours, ecolor="#444444")
+        panel.bar_label(drawn, [figure(value) for value in middle], padding=4)
+        panel.set(title=title, xlabel="thousand decisions a second", xlim=(0, 1.15 * rounds.max()))
+        panel.invert_yaxis()
+        panel.spines[["top", "right"]].set_visible(False)
+    with atomic_write(path) as file:
+        drawing.savefig(file, format="png", dpi=110)
+
+
+def machine(results: dict[str, Any]) -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in PACKAGES)
+    return (
+        f"Measured on {os.cpu_count()} cores of {model[1] if model else platform.processor()}, "
+        f"where one thread writes {results['bandwidth'] / 1e9:.0f} GB a second to memory, "
+        f"with Python {platform.python_version()}, {versions}.\n"
+    )
+
+
+def write(results: dict[str, Any], docs: Path) -> str:
+    sections = [
+        machine(results),
+        table("Against the peers", "Work|Against|Times as fast|Target|Met", targets(results)),
+        table(
+            "Rates",
+            "Work|Decisions a second|Games a second|Observation's size|Share of bandwidth",
+            rates(results),
+        ),
+        table(
+            "Training Hununga",
+            "Trainer|Steps a second|Seconds to win 90% against random",
+            learning(results),
+        ),
+        table(
+            "Start-up, single states and memory", "|" + "|".join(BATCH_TARGETS), per_game(results)
+        ),
+    ]
+    chart(results, docs / "performance.png")
+    page, tables = docs / "performance.md", "\n".join(sections)
+    before, start, rest = page.read_text("utf-8").partition(
+        "<!-- make bench writes from here -->\n"
+    )
+    with atomic_write(page) as file:
+        file.write(f"{before}{start}{tables}{rest[rest.index('<!-- to here -->') :]}".encode())
+    return tables

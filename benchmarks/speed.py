@@ -1,0 +1,146 @@
+"""Measures us and the peers in one run, and rewrites the figures of docs/performance.md."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import meeplezoo as mz
+
+import report
+import workloads
+
+HERE = Path(__file__).parent
+GAMES = ("hununga", "viginti", "covenstead", "wiraqocha")
+FIRST_USE = (
+    "import meeplezoo as mz; b = mz.batch_env({!r}, 8); b.reset(); b.step(b.sample_actions())"
+)
+
+
+def run_for(task: workloads.Task, seconds: float) -> tuple[float, float]:
+    """Decisions a second, and games a second."""
+    started = time.perf_counter()
+    decisions = games = 0
+    while (elapsed := time.perf_counter() - started) < seconds:
+        made, finished = task()
+        decisions, games = decisions + made, games + finished
+    return decisions / elapsed, games / elapsed
+
+
+def throughput(rounds: int, seconds: float) -> dict[str, list[tuple[float, float]]]:
+    tasks = {
+        "pettingzoo": workloads.pettingzoo_connect_four(),
+        "openspiel": workloads.openspiel_backgammon(),
+        "pgx": workloads.pgx_connect_four(),
+        "bots": workloads.openspiel_bots(),
+        "carcassonne": workloads.playouts("covenstead", ritual=False),
+    }
+    for name in GAMES:
+        tasks[f"aec {name}"] = workloads.aec(mz.aec_env(name))
+        tasks[f"one {name}"] = workloads.batch(name)
+        tasks[f"two {name}"] = workloads.batch(name, threads=2)
+        tasks[f"copy {name}"] = workloads.batch(name, copy=True)
+        tasks[f"playouts {name}"] = workloads.playouts(name)
+    for task in tasks.values():  # compile, and get past the openings
+        task()
+        run_for(task, seconds)
+    results: dict[str, list[tuple[float, float]]] = {name: [] for name in tasks}
+    for _ in range(rounds):
+        for name, task in tasks.items():
+            results[name].append(run_for(task, seconds))
+    return results
+
+
+def microseconds(call: Callable[[], object]) -> float:
+    return float(np.median(timeit.repeat(call, number=500, repeat=7))) / 500 * 1e6
+
+
+def single_state(name: str) -> dict[str, float]:
+    game, generator = mz.load_game(name), np.random.default_rng(0)
+    opening, actions = game.new_state(seed=0), []
+    state = opening.clone()
+    while not state.is_over:
+        actions.append(int(generator.choice(state.legal_actions())))
+        state.apply(actions[-1])
+
+    def replay(count: int) -> mz.State:
+        state = opening.clone()
+        for action in actions[:count]:
+            state.apply(action)
+        return state
+
+    middle = replay(len(actions) // 2)
+    view = middle.view()
+    return {
+        "bytes": game._engine.slot_type.itemsize,
+        "observation": game.observation_space.shape[0],
+        "actions": game.num_actions,
+        "length": game.playouts(2000, seed=0).decisions.mean(),
+        "clone": microseconds(middle.clone),
+        "sample": microseconds(lambda: view.sample_state(1)),
+        "apply": np.median(timeit.repeat(lambda: replay(len(actions)), number=5))
+        / 5
+        / len(actions)
+        * 1e6,
+    }
+
+
+def write_bandwidth() -> float:
+    """Bytes a second that one thread can write to an array far larger than the caches."""
+    memory = np.ones(1 << 30, np.uint8)
+    return memory.nbytes / float(np.median(timeit.repeat(lambda: memory.fill(0), number=1)))
+
+
+def in_new_process(script: str, *arguments: object) -> Any:
+    command = [sys.executable, str(HERE / script), *map(str, arguments)]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def start_up(name: str) -> list[float]:
+    """Seconds from starting Python to a batch's first step: once cold, then three times warm."""
+    with tempfile.TemporaryDirectory() as cache:
+        command = [sys.executable, "-c", FIRST_USE.format(name)]
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        return timeit.repeat(
+            lambda: subprocess.run(command, env=environment, check=True), number=1, repeat=4
+        )
+
+
+def main() -> None:
+    parts: dict[str, Callable[[], Any]] = {
+        "throughput": lambda: throughput(rounds=5, seconds=0.5),
+        "states": lambda: {name: single_state(name) for name in GAMES},
+        "bandwidth": write_bandwidth,
+        "start_up": lambda: {name: start_up(name) for name in GAMES},
+        "sizes": lambda: {
+            name: [in_new_process("footprint.py", name, 10**n) for n in (3, 4, 5)] for name in GAMES
+        },
+        "growth": lambda: {name: in_new_process("footprint.py", name) for name in GAMES},
+        "learning": lambda: [
+            [in_new_process("learning.py", who, seed) for who in ("ours", "theirs")]
+            for seed in range(3)
+        ],
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"measure only these again: {' '.join(parts)}")
+    saved = HERE.parent / "build" / "speed.json"
+    saved.parent.mkdir(exist_ok=True)
+    results = json.loads(saved.read_text()) if saved.exists() else {}
+    for part in parser.parse_args().parts or parts:
+        print(f"Measuring {part}...", file=sys.stderr)
+        results[part] = parts[part]()
+        saved.write_text(json.dumps(results))
+    print(report.write(results, HERE.parent / "docs"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""Uniformly random play, ours and the peers'. Each function gives a task to call repeatedly."""
+
+import random
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import meeplezoo as mz
+
+BATCH = 1024
+Task = Callable[[], tuple[int, int]]  # gives the decisions made and the games finished
+
+
+def aec(env: Any) -> Task:
+    def play() -> tuple[int, int]:
+        env.reset()
+        decisions = 0
+        for _ in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+            else:
+                env.step(random.choice(observation["action_mask"].nonzero()[0]))
+                decisions += 1
+        return decisions, 1
+
+    return play
+
+
+def batch(name: str, *, threads: int = 1, copy: bool = False, size: int = BATCH) -> Task:
+    env = mz.batch_env(name, size, seed=0, threads=threads, copy=copy)
+    env.reset()
+
+    def play() -> tuple[int, int]:
+        step = env.step(env.sample_actions())
+        return size, np.count_nonzero(step.terminated) + np.count_nonzero(step.truncated)
+
+    return play
+
+
+def playouts(name: str, **options: Any) -> Task:
+    game = mz.load_game(name, **options)
+    return lambda: (int(game.playouts(20).decisions.sum()), 20)
+
+
+def pettingzoo_connect_four() -> Task:
+    from pettingzoo.classic import connect_four_v3
+
+    return aec(connect_four_v3.env())
+
+
+def openspiel_backgammon() -> Task:
+    import pyspiel
+
+    game = pyspiel.load_game("backgammon")
+
+    def play() -> tuple[int, int]:
+        state, decisions = game.new_initial_state(), 0
+        while not state.is_terminal():
+            if state.is_chance_node():
+                outcomes, chances = zip(*state.chance_outcomes(), strict=True)
+                state.apply_action(random.choices(outcomes, chances)[0])
+            else:
+                state.observation_tensor()
+                state.apply_action(random.choice(state.legal_actions()))
+                decisions += 1
+        return decisions, 1
+
+    return play
+
+
+def openspiel_bots() -> Task:
+    import pyspiel
+
+    game = pyspiel.load_game("backgammon")
+    bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(2)]
+
+    def play() -> tuple[int, int]:
+        state = game.new_initial_state()
+        pyspiel.evaluate_bots(state, bots, random.randrange(2**31))
+        return state.move_number() // 2, 1  # a roll comes before each decision
+
+    return play
+
+
+def pgx_connect_four() -> Task:
+    import jax
+    import pgx
+    from pgx.experimental import act_randomly, auto_reset
+
+    env = pgx.make("connect_four")
+    advance = jax.vmap(auto_reset(env.step, env.init))
+
+    @jax.jit
+    def step(state: Any, key: Any, finished: Any) -> tuple[Any, Any, Any]:
+        key, choosing, resetting = jax.random.split(key, 3)
+        actions = act_randomly(choosing, state.legal_action_mask)
+        state = advance(state, actions, jax.random.split(resetting, BATCH))
+        return state, key, finished + state.terminated.sum()
+
+    key = jax.random.PRNGKey(0)
+    state = jax.vmap(env.init)(jax.random.split(key, BATCH))
+
+    def play() -> tuple[int, int]:
+        nonlocal state, key
+        finished = jax.numpy.int32(0)
+        for _ in range(50):  # dispatched without waiting, as JAX is meant to be used
+            state, key, finished = step(state, key, finished)
+        return 50 * BATCH, int(finished)
+
+    return play
