@@ -103,8 +103,8 @@ def soak(first, stop, gate, raw_opening, raw_config, streams, raw_spare, mask, o
                 clear(observation)
                 encode(slot.position, config, below(slot.dice, config.players), observation)
                 strays = 0
-                for value in observation:
-                    strays += not low <= value <= 1
+                for index in range(len(observation)):
+                    strays += not (low <= observation[index]) & (observation[index] <= 1)
                 if strays or not conserved(slot.position, config):
                     raise ValueError("a piece is astray, or an observation is out of bounds")
             if over:
@@ -117,7 +117,7 @@ def soak(first, stop, gate, raw_opening, raw_config, streams, raw_spare, mask, o
 
 SIGNATURE = (
     f"(int64, int64, {engine.NUMBERS}, {engine.SLOTS}, {engine.CONFIG}, {engine.STREAMS}, "
-    f"{engine.SLOTS}, int8[::1], float32[::1], float64)"
+    f"{engine.SLOTS}, int8[::1], float32[::1], float32)"
 )
 ON_AND_OFF = (True, False)
 BIG_ARMY = {"h8": 6} | {f"{file}3": 1 + n % 5 for n, file in enumerate("abcdefgh")}

@@ -20,6 +20,7 @@ rules: Any = None  # in a clone, the game's functions and record types
 encode: Any = None  # in a clone, an encoding's `write`
 
 _RESTART_TRIES = 1000
+_EACH_BYTE = 0x0101010101010101
 
 # One game
 
@@ -256,15 +257,20 @@ def pick_legal(mask: Array, stream: Array) -> int:
     if count == 0:
         raise ValueError("a seat is to move, yet the game's rules mark no action as legal")
     left = below(stream, count)
-    index = 0
-    while index < len(words) and left >= count_bits(words[index]):
-        left -= count_bits(words[index])
-        index += 1
-    action = 8 * index
-    while left >= mask[action]:
-        left -= int(mask[action])
-        action += 1
-    return action
+    # No branch depends on the draw, since the processor could only guess it wrongly.
+    passed = before = running = 0
+    for index in range(len(words)):
+        running += count_bits(words[index])
+        passed += running <= left
+        before = running if running <= left else before
+    left -= before
+    if passed < len(words):  # the product's bytes are the running totals of the word's
+        totals = int(words[passed]) * _EACH_BYTE
+        return 8 * passed + count_bits((left + 64) * _EACH_BYTE - totals & 64 * _EACH_BYTE)
+    while left >= mask[tail]:
+        left -= int(mask[tail])
+        tail += 1
+    return tail
 
 
 def sample_actions(masks: Array, streams: Array, actions: Array) -> None:

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 SCRATCH_SIZE = 40
-_INLINED_UP_TO = 600  # bytes of bytecode; beyond that, compiling grows dearer than the call
+_INLINED_UP_TO = 1000  # bytes of bytecode; beyond that, compiling grows dearer than the call
 OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 _registered: weakref.WeakSet[Callable[..., Any]] = weakref.WeakSet()

@@ -74,9 +74,8 @@ def pick(weights: Array, stream: Array) -> int:
         total += int(weights[index])
     if total <= 0:
         raise ValueError("the game is not over, yet its rules offer no action or outcome")
-    left = below(stream, total)
-    index = 0
-    while left >= weights[index]:
-        left -= int(weights[index])
-        index += 1
-    return index
+    drawn, passed, running = below(stream, total), 0, 0
+    for index in range(len(weights)):  # to the end: a branch on the draw would be guessed wrongly
+        running += int(weights[index])
+        passed += running <= drawn
+    return passed

@@ -31,6 +31,7 @@ from meeplezoo.envs.hununga.walks import (
     beside,
     only,
     split_first,
+    sure_starts,
     walk_ends,
 )
 
@@ -105,13 +106,12 @@ def victims_of(pos: Position, piece: int, pips: int) -> Squares:
 
 @compiled
 def pieces_that_can_use(pos: Position, pips: int) -> Squares:
-    able = NOWHERE
-    pieces = pos.pieces[pos.mover]
+    pieces = pos.pieces[pos.mover] & ~(NOWHERE if pos.tired == NONE else only(pos.tired))
+    able: Squares = pieces & sure_starts(free_squares(pos), pips)
+    pieces ^= able
     while pieces:
         piece, pieces = split_first(pieces)
-        if piece != pos.tired and (
-            walk_ends(piece, free_squares(pos), pips, True) or victims_of(pos, piece, pips)
-        ):
+        if walk_ends(piece, free_squares(pos), pips, True) or victims_of(pos, piece, pips):
             able |= only(piece)
     return able
 

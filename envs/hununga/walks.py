@@ -83,3 +83,21 @@ def walk_ends(start: int, free: Squares, steps: int, one_will_do: bool) -> Squar
             if ends and one_will_do:
                 return ends
     return ends
+
+
+@compiled
+def sure_starts(free: Squares, steps: int) -> Squares:
+    """Squares from which some walk of `steps` (1 or more) surely exists: a short cut.
+
+    A walk that keeps to two directions at a right angle never repeats a square.
+    """
+    starts = NOWHERE
+    north_east = south_east = south_west = north_west = free
+    for _step in range(steps):
+        north, east, _, _ = _steps(north_east, north_east, NOWHERE, NOWHERE)
+        _, _, south, west = _steps(NOWHERE, NOWHERE, south_west, south_west)
+        up, right, down, left = _steps(north_west, south_east, south_east, north_west)
+        starts = north | east | south | west | up | right | down | left
+        north_east, south_west = (north | east) & free, (south | west) & free
+        north_west, south_east = (up | left) & free, (right | down) & free
+    return starts

@@ -168,11 +168,8 @@ def conquerable(pos: Position) -> int:
 def targets(pos: Position, config: Config, verb: int, reserve: int) -> int:
     """Where a conquest, a looting or a transport can be carried through."""
     if verb in (CONQUER, LOOT):
-        if not pos.dice and not shrines.priest_values(pos):
-            return 0
-        tiles = payable(
-            pos, verb, conquerable(pos) if verb == CONQUER else lootable(pos, config, reserve)
-        )
+        tiles = conquerable(pos) if verb == CONQUER else lootable(pos, config, reserve)
+        tiles = payable(pos, verb, tiles & dice.within_reach(pos.dice, shrines.priest_values(pos)))
     else:
         tiles = valley.tiles_with(pos, wide(pos.mover), TRANSPORTS)
     return tiles if verb == LOOT else reachable(pos, config, verb, tiles, reserve)

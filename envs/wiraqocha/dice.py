@@ -66,7 +66,21 @@ def _matches(faces: tuple[int, ...]) -> list[int]:
 _BY_TILE = [_matches(faces) for faces in TILE_FACES]
 MATCHES: Final = np.array([match for matches in _BY_TILE for match in matches], np.int64)
 FIRST_MATCH: Final = np.cumsum([0, *map(len, _BY_TILE)])
+_TOTALS: Final = np.array([sum(faces) for faces in TILE_FACES])
 FACES_OF_TILE: Final = np.array([sum({bit(n - 1) for n in TILE_FACES[t]}) for t in range(TILES)])
+
+
+@compiled
+def within_reach(dice: int, priest_values: int) -> int:
+    """The tiles whose faces add up as some of the dice do. No others can be matched."""
+    sums = 1 | priest_values << 1
+    for value in range(1, HIGHEST_DIE + 1):
+        for _ in range(count_of(dice, value)):
+            sums = (sums | sums << value) & 0xFFFF
+    tiles = 0
+    for tile in range(TILES):
+        tiles |= (sums >> wide(_TOTALS[tile]) & 1) << tile
+    return tiles
 
 
 @compiled
@@ -74,8 +88,9 @@ def can_pay(dice: int, priest_values: int, tile: int, defence: int, breakers: in
     """Whether the dice match the tile, with `breakers` more that each beat `defence`."""
     while True:
         hand = dice + (one(lowest_bit(priest_values) + 1) if priest_values else 0)
-        for index in range(FIRST_MATCH[tile], FIRST_MATCH[tile + 1]):
-            match = wide(MATCHES[index])
+        matches = MATCHES[FIRST_MATCH[tile] : FIRST_MATCH[tile + 1]]
+        for index in range(len(matches) if count_above(hand, 0) > breakers else 0):
+            match = wide(matches[index])
             if contains(hand, match) and count_above(hand - match, defence) >= breakers:
                 return True
         priest_values &= priest_values - 1

@@ -112,9 +112,8 @@ def write_seat(pos: Position, config: Config, seat: int, private: bool, row: Arr
     wealth_shows = private or not config.screens
     for route in range(ROUTES if config.expansion else OPEN_ROUTES):
         if wealth_shows or route not in (parts.CRYSTALS, parts.RELICS):
-            share = row[_SEAT.progress + route] = (
-                victory.progress(pos, config, seat, route) / victory.DONE
-            )
+            share = victory.progress(pos, config, seat, route) / victory.DONE
+            row[_SEAT.progress + route] = share
             if wealth_shows and route < OPEN_ROUTES and victory.is_open(pos, seat, route):
                 row[_SEAT.score] = max(row[_SEAT.score], share)
     if wealth_shows:
@@ -152,16 +151,16 @@ def write_discs(pos: Position, sent_shows: bool, out: Array) -> None:
 @compiled
 def write_cards(pos: Position, config: Config, out: Array) -> None:
     for card in range(CARDS):
-        at = _AT.cards + card * _CARD_WIDTH
-        out[at + _CARD.face_up], out[at + _CARD.face_down] = (
+        row = out[_AT.cards + card * _CARD_WIDTH :]
+        row[_CARD.face_up], row[_CARD.face_down] = (
             has(pos.market, card),
             has(pos.face_down, card),
         )
-        out[at + _CARD.cubes] = squash(config.cube_cost[card], 5)
-        out[at + _CARD.crystals] = squash(config.crystal_cost[card], 1)
-        out[at + _CARD.improved] = has(pos.improved, card)
-        out[at + _CARD.spent] = has(pos.wrecked, card)
-        out[at + _CARD.wanted] = pos.booty == layout.CARD + card
+        row[_CARD.cubes] = squash(config.cube_cost[card], 5)
+        row[_CARD.crystals] = squash(config.crystal_cost[card], 1)
+        row[_CARD.improved] = has(pos.improved, card)
+        row[_CARD.spent] = has(pos.wrecked, card)
+        row[_CARD.wanted] = pos.booty == layout.CARD + card
     out[_AT.cards + parts.FIELD * _CARD_WIDTH + _CARD.spent] = pos.field_spent
     out[_AT.cards + parts.RAY * _CARD_WIDTH + _CARD.spent] = pos.ray_spent
 

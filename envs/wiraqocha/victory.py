@@ -66,9 +66,8 @@ def leviathan(pos: Position, config: Config, seat: int) -> tuple[int, int]:
     """The printed costs of the seat's cards, with the crystals that improved them."""
     cubes, crystals = 0, count_bits(pos.cards[seat] & pos.improved)
     for card in range(CARDS):
-        if has(pos.cards[seat], card):
-            cubes += wide(config.cube_cost[card])
-            crystals += wide(config.crystal_cost[card])
+        cubes += has(pos.cards[seat], card) * wide(config.cube_cost[card])
+        crystals += has(pos.cards[seat], card) * wide(config.crystal_cost[card])
     return cubes, crystals
 
 

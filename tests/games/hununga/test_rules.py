@@ -103,6 +103,7 @@ class TestMoving:
                 expected = sum(1 << end for end in search(start, set(squares), steps))
                 assert walks.walk_ends(start, free, steps, False) == expected
                 assert bool(walks.walk_ends(start, free, steps, True)) == bool(expected)
+                assert expected or not walks.sure_starts(free, steps) & walks.only(start)
 
 
 class TestDice:
