@@ -124,11 +124,10 @@ BIG_ARMY = {"h8": 6} | {f"{file}3": 1 + n % 5 for n, file in enumerate("abcdefgh
 BIG_BOARD = ["Yr" * 9 + "BW", *["rrY." * 5] * 19]
 RICH_VALLEY = {"tiles": {"1": {"cubes": 99, "dice": 2, "rerolls": 9, "pays_on": 12, "relic": True}}}
 
-# For each game: its check, its share of --games, and the values of each option, all combined.
+# For each game: its check, and the values of each option, all combined.
 PLANS = {
     "hununga": (
         hununga_conserved,
-        1,
         {
             "army": (mz.load_game("hununga").options["army"], BIG_ARMY),
             "points_to_win": (1, 3, 5),
@@ -137,7 +136,6 @@ PLANS = {
     ),
     "viginti": (
         viginti_conserved,
-        1,
         {
             "pawns": (1, 5, 15),
             "board": (mz.load_game("viginti").options["board"], BIG_BOARD),
@@ -146,12 +144,10 @@ PLANS = {
     ),
     "covenstead": (
         covenstead_conserved,
-        1,
         {"ritual": ON_AND_OFF, "farmers": ON_AND_OFF, "seat_values": (range(1, 7), [99] * 6)},
     ),
     "wiraqocha": (
         wiraqocha_conserved,
-        10,
         {
             "expansion": ON_AND_OFF,
             "screens": ON_AND_OFF,
@@ -182,14 +178,14 @@ def main() -> None:
     arguments = parser.parse_args()
     print("| Game | Set-ups | Games | Decisions | Seconds |\n|---|---|---|---|---|")
     for name in arguments.names:
-        check, divisor, choices = PLANS[name]
+        check, choices = PLANS[name]
         choices = {"players": mz.load_game(name)._definition.players, **choices}
         setups = [
             dict(zip(choices, values, strict=True))
             for values in itertools.product(*choices.values())
         ]
         each, decisions, started = (
-            -(-arguments.games // divisor // len(setups)),
+            -(-arguments.games // len(setups)),
             0,
             time.perf_counter(),
         )
