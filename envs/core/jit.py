@@ -26,11 +26,19 @@ _registered: weakref.WeakSet[Callable[..., Any]] = weakref.WeakSet()
 
 def compiled(function: Function) -> Function:
     """Compile `function` into any driver that calls it. Called from Python, it stays Python."""
+    return _register(function, inline=len(function.__code__.co_code) < _INLINED_UP_TO)
+
+
+def compiled_apart(function: Function) -> Function:
+    """As `compiled`, but never inlined: for a short function that leads to a great deal of code."""
+    return _register(function, inline=False)
+
+
+def _register(function: Function, inline: bool) -> Function:
     if not is_jitted(function) and function not in _registered:
         # The built-in games allocate nothing, so they can skip the counting of references.
         allocates = not (function.__module__ or "").startswith("meeplezoo.envs.")
-        short = len(function.__code__.co_code) < _INLINED_UP_TO
-        register_jitable(**OPTIONS, forceinline=short, _nrt=allocates)(function)
+        register_jitable(**OPTIONS, forceinline=inline, _nrt=allocates)(function)
         _registered.add(function)
     return function
 

@@ -5,7 +5,7 @@ Each function gives the next phase. choices.py has already checked every cost an
 
 from typing import Final
 
-from meeplezoo.envs.core.jit import bit, compiled, count_bits, wide
+from meeplezoo.envs.core.jit import bit, compiled, compiled_apart, count_bits, wide
 from meeplezoo.envs.wiraqocha import (
     attacks,
     cards,
@@ -143,7 +143,7 @@ def _pay(pos: Position, action: int) -> int:
     return layout.INTERCEPTING if attacks.patrols_beside(pos) else layout.STRIKING
 
 
-@compiled
+@compiled_apart
 def _later_argument(pos: Position, config: Config, action: int) -> int:
     if pos.phase == layout.SENDING:
         return _send(pos, config, action)

@@ -5,7 +5,7 @@ Functions that take `reserve`, a set of discs, say what the mover could do with 
 
 from typing import Final
 
-from meeplezoo.envs.core.jit import bit, compiled, has, lowest_bit, wide
+from meeplezoo.envs.core.jit import bit, compiled, compiled_apart, has, lowest_bit, wide
 from meeplezoo.envs.wiraqocha import cards, dice, shrines, troops, valley
 from meeplezoo.envs.wiraqocha.layout import (
     CARD,
@@ -164,7 +164,7 @@ def conquerable(pos: Position) -> int:
     return tiles if pos.field == NONE else tiles & ~bit(pos.field)
 
 
-@compiled
+@compiled_apart
 def targets(pos: Position, config: Config, verb: int, reserve: int) -> int:
     """Where a conquest, a looting or a transport can be carried through."""
     if verb in (CONQUER, LOOT):
@@ -175,7 +175,7 @@ def targets(pos: Position, config: Config, verb: int, reserve: int) -> int:
     return tiles if verb == LOOT else reachable(pos, config, verb, tiles, reserve)
 
 
-@compiled
+@compiled_apart
 def note_what_it_implies(pos: Position, config: Config, verb: int, tiles: int) -> None:
     """The mover aims at one of these tiles. If no seen disc could, an unseen one can."""
     seat = wide(pos.mover)

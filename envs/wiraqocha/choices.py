@@ -4,7 +4,7 @@ from typing import Final
 
 import numpy as np
 
-from meeplezoo.envs.core.jit import bit, compiled, has, lowest_bit, wide
+from meeplezoo.envs.core.jit import bit, compiled, compiled_apart, has, lowest_bit, wide
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.wiraqocha import (
     attacks,
@@ -174,7 +174,7 @@ def _mark_later_argument(pos: Position, config: Config, mask: Array) -> None:
         mask[layout.PASS] = has(following, dice.STOP_NEXT)
 
 
-@compiled
+@compiled_apart
 def mark_legal(pos: Position, config: Config, mask: Array) -> None:
     phase = pos.phase
     if phase in (layout.CHOOSING, layout.NAMING):

@@ -7,7 +7,7 @@ all the orders that fit what it has seen, with 0 where it could be any card that
 
 from typing import Final
 
-from meeplezoo.envs.core.jit import bit, compiled, count_bits, has, wide
+from meeplezoo.envs.core.jit import bit, compiled, compiled_apart, count_bits, has, wide
 from meeplezoo.envs.wiraqocha.layout import MOST_PLAYERS, Config, Position
 from meeplezoo.envs.wiraqocha.parts import NONE
 
@@ -94,7 +94,7 @@ def show(pos: Position, seat: int, place: int) -> None:
     pos.sure[seat] = with_card(pos.sure[seat], place, KNOWN)
 
 
-@compiled
+@compiled_apart
 def turn_up(pos: Position, config: Config, place: int) -> int:
     """Take the card from that place for all to see, and give it."""
     for seat in range(config.players):
@@ -156,7 +156,7 @@ def peeked_cards(pos: Position) -> int:
     return cards_in(wide(pos.order) & _TOP)
 
 
-@compiled
+@compiled_apart
 def reserve(pos: Position, config: Config, card: int) -> None:
     mover, had_one, chosen = wide(pos.mover), has(pos.reservers, pos.mover), 0
     while card_at(pos.order, chosen) != card:

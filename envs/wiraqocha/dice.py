@@ -8,7 +8,7 @@ from typing import Final
 
 import numpy as np
 
-from meeplezoo.envs.core.jit import bit, compiled, has, lowest_bit, wide
+from meeplezoo.envs.core.jit import bit, compiled, compiled_apart, has, lowest_bit, wide
 from meeplezoo.envs.wiraqocha.layout import HIGHEST_DIE
 from meeplezoo.envs.wiraqocha.parts import TILE_FACES, TILES
 
@@ -114,7 +114,7 @@ def _next_in(payment: int, picked: int, priest_value: int) -> int:
     return 0 if picked % one(highest) else bit(highest - 1)
 
 
-@compiled
+@compiled_apart
 def next_in_payment(
     dice: int, priest_values: int, picked: int, tile: int, defence: int, breakers: int
 ) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 
 from meeplezoo.envs.core.definition import ActionRows, Encoding
 from meeplezoo.envs.core.fields import offsets, seat_after, squash
-from meeplezoo.envs.core.jit import compiled, count_bits, has, wide
+from meeplezoo.envs.core.jit import compiled, compiled_apart, count_bits, has, wide
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.wiraqocha import attacks, deck, dice, layout, parts, shrines, valley, victory
 from meeplezoo.envs.wiraqocha.layout import HIGHEST_DIE, MOST_PLAYERS, VERBS, Config, Position
@@ -223,7 +223,7 @@ def write_valley(pos: Position, config: Config, viewer: int, out: Array) -> None
         out[_AT.target + column] = out[_AT.tiles + pos.target * _TILE_WIDTH + column]
 
 
-@compiled
+@compiled_apart
 def write(pos: Position, config: Config, viewer: int, whole: bool, out: Array) -> None:
     write_turn(pos, config, out)
     for place in range(config.players):

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from meeplezoo.envs.core.jit import bit, compiled, has, wide
+from meeplezoo.envs.core.jit import bit, compiled, compiled_apart, has, wide
 from meeplezoo.envs.core.layout import CHANCE, GAME_OVER
 from meeplezoo.envs.wiraqocha import (
     actions,
@@ -46,7 +46,7 @@ def start(pos: Position, config: Config) -> None:
     pos.phase, pos.player = layout.LAYING, CHANCE
 
 
-@compiled
+@compiled_apart
 def resolve(pos: Position, config: Config, outcome: int) -> int:
     """Play a chance outcome, and give the next phase."""
     if pos.phase == layout.ROLLING:
@@ -66,7 +66,7 @@ def resolve(pos: Position, config: Config, outcome: int) -> int:
     return layout.NEARING_ORACLE
 
 
-@compiled
+@compiled_apart
 def decide(pos: Position, config: Config, action: int) -> int:
     """Play a decision, and give the next phase."""
     if pos.phase == layout.MUSTERING:

@@ -4,7 +4,7 @@ from typing import Final
 
 import numpy as np
 
-from meeplezoo.envs.core.jit import bit, compiled, has, wide
+from meeplezoo.envs.core.jit import bit, compiled, compiled_apart, has, wide
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.wiraqocha.layout import Position
 from meeplezoo.envs.wiraqocha.parts import DISCS, SIDES, TROOPS
@@ -34,7 +34,7 @@ def sides_to_choose(pos: Position) -> int:
     return bit(first) | bit(second)
 
 
-@compiled
+@compiled_apart
 def deduce(pos: Position, seat: int, discs: int) -> None:
     """Everyone learns that one of these is among the seat's unseen discs."""
     for choice in range(CHOICES):

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from meeplezoo.envs.core.jit import bit, compiled, count_bits, has, wide
+from meeplezoo.envs.core.jit import bit, compiled, compiled_apart, count_bits, has, wide
 from meeplezoo.envs.core.layout import finish
 from meeplezoo.envs.wiraqocha.layout import HELP, Config, Position
 from meeplezoo.envs.wiraqocha.parts import (
@@ -89,7 +89,7 @@ def _judged(pos: Position, config: Config, seat: int) -> tuple[int, int]:
     return buried, each * (wide(config.players) - 1)
 
 
-@compiled
+@compiled_apart
 def progress(pos: Position, config: Config, seat: int, route: int) -> int:
     if route == LEVIATHAN:
         cubes, crystals = leviathan(pos, config, seat)
