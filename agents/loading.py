@@ -42,15 +42,18 @@ def register_agent(name: str, factory: Factory) -> None:
     _factories[name] = factory
 
 
-def load_agent(spec: AgentSpec, game: str | Game, seed: int | None = None) -> Agent:
+def load_agent(spec: AgentSpec, game: str | Game, seed: int | None = None, **options: Any) -> Agent:
     """The agent that `spec` names. An object that is already an agent comes back as it is.
 
     `spec` is a registered name, FILE.npz, sb3:FILE.zip or MODULE:FACTORY, and may end with
-    options, as in "run/policy.npz:greedy=true".
+    options, as in "run/policy.npz:greedy=true". Keywords are options too.
     """
     if not isinstance(spec, str | os.PathLike):
+        if options:
+            raise ValueError(f"options are for an agent's name, and {quoted(spec)} is an object")
         return check_agent(spec)
-    name, options = _split_options(os.fspath(spec))
+    name, typed = _split_options(os.fspath(spec))
+    options = typed | options
     factory = _find_factory(name)
     _check_options(name, factory, options)
     agent = factory(load_game(game), check_seed(seed), **options)
@@ -58,6 +61,10 @@ def load_agent(spec: AgentSpec, game: str | Game, seed: int | None = None) -> Ag
         return check_agent(agent)
     except ValueError as error:
         raise ValueError(f"the factory {quoted(name)} gave no agent: {error}") from None
+
+
+def name_of(spec: AgentSpec) -> str:
+    return os.fspath(spec) if isinstance(spec, str | os.PathLike) else type(spec).__name__
 
 
 def parse_value(text: str) -> Any:
@@ -97,25 +104,32 @@ def _find_factory(name: str) -> Factory:
     agent, _, option = name.rpartition(":")
     if agent in _factories or agent.lower().endswith(".npz"):
         raise ValueError(f"write the option {quoted(option)} of {quoted(agent)} as NAME=VALUE")
-    if match := _IMPORT_PATH.fullmatch(name):
-        return _import_factory(match[1], match[2])
+    if _IMPORT_PATH.fullmatch(name):
+        factory: Factory = import_object("agent", name)
+        if not callable(factory):
+            raise ValueError(f"{quoted(name)} is not a factory to call with (game, seed)")
+        return factory
     raise unknown("agent", name, [*_factories, *_OTHER_FORMS])
 
 
-def _from_file(load: Callable[[Path, Game, bool, int], Agent], path: str) -> Factory:
-    return lambda game, seed, greedy=False: load(Path(path).expanduser(), game, greedy, seed)
+def _from_file(load: Factory, path: str) -> Factory:
+    def factory(game: Game, seed: int, greedy: bool = False, encoder: Any = None) -> Agent:
+        return load(Path(path).expanduser(), game, greedy, seed, encoder)
+
+    return factory
 
 
-def _import_factory(module: str, attributes: str) -> Factory:
+def import_object(kind: str, path: str) -> Any:
+    """What MODULE:NAME names."""
+    if not (match := _IMPORT_PATH.fullmatch(path)):
+        raise ValueError(f"the {kind} {quoted(path)} is not of the form MODULE:NAME")
     try:
-        factory: Any = importlib.import_module(module)
-        for attribute in attributes.split("."):
-            factory = getattr(factory, attribute)
+        found: Any = importlib.import_module(match[1])
+        for attribute in match[2].split("."):
+            found = getattr(found, attribute)
     except (ImportError, AttributeError) as error:
-        raise ValueError(f"cannot load the agent '{module}:{attributes}': {error}") from error
-    if not callable(factory):
-        raise ValueError(f"'{module}:{attributes}' is not a factory to call with (game, seed)")
-    return factory  # type: ignore[no-any-return]
+        raise ValueError(f"cannot load the {kind} {quoted(path)}: {error}") from error
+    return found
 
 
 def _check_options(name: str, factory: Factory, options: dict[str, Any]) -> None:

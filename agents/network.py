@@ -7,9 +7,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from meeplezoo.agents.rows import RowTable
 from meeplezoo.envs.core.layout import Array
 
 Weights = Mapping[str, Array]
+
+_ZERO = np.float32(0)
 
 
 class Network:
@@ -28,7 +31,7 @@ class Network:
             raise ValueError(f"the array {min(unread)!r} belongs to no layer")
 
     def __call__(self, observations: Array, masks: Array) -> Array:
-        flat = observations.reshape(len(observations), -1)
+        flat = observations.reshape(len(observations), -1).astype(np.float32, copy=False)
         summary = _relu(self._trunk(flat[:, : self._trunk.inputs]))
         logits = self._head(summary)
         for scorer in self._scorers:
@@ -57,7 +60,8 @@ class _Dense:
 
     def __call__(self, values: Array) -> Array:
         for index, (weight, bias) in enumerate(self._layers):
-            values = (_relu(values) if index else values) @ weight + bias
+            values = (_relu(values) if index else values) @ weight
+            values += bias
         return values
 
 
@@ -65,33 +69,33 @@ class _RowScorer:
     def __init__(
         self, unread: dict[str, Array], name: str, summary: int, inputs: int, actions: int
     ) -> None:
-        self._actions = _take(unread, f"{name}.actions", np.int32, 1, below=actions)
-        self._features = _take(unread, f"{name}.features", np.int32, 2, below=inputs)
-        if len(self._features) != len(self._actions):
-            raise ValueError(f"{name} does not have a row for each of its actions")
-        self._entry = _Dense(unread, f"{name}.entry", self._features.shape[1])
+        listed = _take(unread, f"{name}.actions", np.int32, 1)
+        places = _take(unread, f"{name}.features", np.int32, 2)
+        self._table = RowTable((listed, places), inputs, actions)
+        self._entry = _Dense(unread, f"{name}.entry", self._table.width)
         self._context = _Dense(unread, f"{name}.context", summary, self._entry.outputs)
         self._layers = _Dense(unread, f"{name}.layers", self._entry.outputs, 1)
 
     def add_to(self, logits: Array, flat: Array, summary: Array, masks: Array) -> None:
-        games, rows = masks[:, self._actions].nonzero()
+        games, actions, features = self._table.gather(flat, masks)
         if len(games):
-            features = flat[games[:, np.newaxis], self._features[rows]]
-            hidden = _relu(self._entry(features) + self._context(summary)[games])
-            logits[games, self._actions[rows]] += self._layers(hidden)[:, 0]
+            hidden = self._entry(features)
+            hidden += self._context(summary).take(games, axis=0)
+            logits[games, actions] += self._layers(_relu(hidden))[:, 0]
 
 
-def _take(unread: dict[str, Array], name: str, kind: type, axes: int, below: int = 0) -> Array:
+def _take(unread: dict[str, Array], name: str, kind: type, axes: int) -> Array:
     if name not in unread:
         raise ValueError(f"it has no array {name}")
     values = unread.pop(name)
     if values.dtype != kind or values.ndim != axes or not values.size:
         raise ValueError(f"{name} must be a {axes}-axis array of {kind.__name__}")
-    if not np.isfinite(values).all() or (below and not 0 <= values.min() <= values.max() < below):
+    if not np.isfinite(values).all():
         raise ValueError(f"{name} holds a number that is out of range")
     return values
 
 
 def _relu(values: Array) -> Array:
-    positive: Array = np.maximum(values, 0)
+    """In place."""
+    positive: Array = np.maximum(values, _ZERO, out=values)
     return positive

@@ -31,15 +31,17 @@ class PolicyAgent(SeededAgent):
             raise ValueError(
                 f"the policy must give logits shaped {legal.shape}, not {logits.shape}"
             )
-        scores = logits[legal].astype(np.float64)
+        keys = np.flatnonzero(legal)
+        scores = logits.take(keys).astype(np.float64)
         if np.isnan(scores).any():
             raise ValueError("the policy gave NaN for a legal action")
         if not self._greedy:  # the largest logit plus Gumbel noise is a draw from the softmax
             scores += self._generator.gumbel(size=len(scores))
-        ranked = np.full(legal.shape, -np.inf)
-        ranked[legal] = np.maximum(scores, np.finfo(np.float64).min)
-        actions: Array = ranked.argmax(axis=1)
-        return actions
+        games, actions = np.divmod(keys, legal.shape[1])
+        firsts = games.searchsorted(np.arange(len(legal)))
+        tops = np.flatnonzero(scores == np.maximum.reduceat(scores, firsts)[games])
+        chosen: Array = actions[tops[tops.searchsorted(firsts)]]
+        return chosen
 
 
 def _as_array(logits: Any) -> Array:

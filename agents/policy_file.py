@@ -10,6 +10,7 @@ import numpy as np
 
 from meeplezoo.agents.network import Network, Weights
 from meeplezoo.agents.policy import PolicyAgent
+from meeplezoo.envs.core.encoders import Encoder
 from meeplezoo.envs.core.errors import quoted
 from meeplezoo.envs.core.files import atomic_write
 from meeplezoo.envs.core.game import Game
@@ -21,15 +22,22 @@ MOST_BYTES: Final = 256 << 20
 _HEADING: Final = "meeplezoo"
 
 
-def save_policy(path: Path, game: Game, encoder: str, weights: Weights) -> None:
+def save_policy(path: Path, game: Game, encoder: str | Encoder, weights: Weights) -> None:
     heading = stamp(game, POLICY_FORMAT) | _shapes(game, encoder)
     arrays: dict[str, Any] = {_HEADING: np.array(json.dumps(heading)), **weights}
     with atomic_write(path) as file:
         np.savez_compressed(file, **arrays)
 
 
-def load_policy(path: Path, game: Game, greedy: bool, seed: int | None) -> PolicyAgent:
-    what = f"the policy {quoted(str(path))}"
+def load_policy(
+    path: Path,
+    game: Game,
+    greedy: bool,
+    seed: int | None,
+    encoder: str | Encoder | None = None,
+    what: str | None = None,
+) -> PolicyAgent:
+    what = what or f"the policy {quoted(str(path))}"
     if not path.is_file():
         raise FileNotFoundError(f"{what} does not exist")
     try:
@@ -37,9 +45,7 @@ def load_policy(path: Path, game: Game, greedy: bool, seed: int | None) -> Polic
     except Exception as error:  # zipfile, zlib, NumPy and json each have their own
         raise ValueError(f"{what} is damaged or not an exported policy: {error}") from error
     check_stamp(what, heading, game, POLICY_FORMAT)
-    encoder = heading.get("encoder")
-    if not isinstance(encoder, str) or encoder not in game._definition.encodings:
-        raise ValueError(f"{what} needs the encoder {quoted(encoder)}, which {game.id} lacks")
+    encoder = encoder or stored_encoder(what, heading.get("encoder", ""), game)
     shapes = _shapes(game, encoder)
     for key, ours in shapes.items():
         if heading.get(key) != ours:
@@ -54,9 +60,22 @@ def load_policy(path: Path, game: Game, greedy: bool, seed: int | None) -> Polic
     return PolicyAgent(network, encoder, greedy, seed)
 
 
-def _shapes(game: Game, encoder: str) -> dict[str, Any]:
-    shape = list(game.encoder(encoder).space.shape)
-    return {"encoder": encoder, "observation_shape": shape, "num_actions": game.num_actions}
+def stored_encoder(what: str, name: object, game: Game) -> str:
+    """The encoder that a file names. None stands for one of the user's own."""
+    if name is None:
+        raise ValueError(f"{what} has an encoder of its own: give it to load_agent as encoder=")
+    if not isinstance(name, str) or name not in game._definition.encodings:
+        raise ValueError(f"{what} needs the encoder {quoted(name)}, which {game.id} lacks")
+    return name
+
+
+def _shapes(game: Game, encoder: str | Encoder) -> dict[str, Any]:
+    bound = game.encoder(encoder)
+    return {
+        "observation_shape": list(bound.space.shape),
+        "num_actions": game.num_actions,
+        "encoder": getattr(bound, "name", None),
+    }
 
 
 def _read(path: Path) -> tuple[Any, dict[str, Array]]:

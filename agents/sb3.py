@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from meeplezoo.agents.policy import PolicyAgent
+from meeplezoo.agents.policy_file import stored_encoder
+from meeplezoo.envs.core.encoders import Encoder
 from meeplezoo.envs.core.errors import MissingExtraError, quoted
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.layout import Array
@@ -28,7 +30,9 @@ class Sb3Logits:
             return self._policy.get_distribution(batch, masks).distribution.logits
 
 
-def load_sb3(path: Path, game: Game, greedy: bool, seed: int | None) -> PolicyAgent:
+def load_sb3(
+    path: Path, game: Game, greedy: bool, seed: int | None, encoder: str | Encoder | None = None
+) -> PolicyAgent:
     what = f"the model {quoted(str(path))}"
     if not path.is_file():
         raise FileNotFoundError(f"{what} does not exist")
@@ -48,7 +52,10 @@ def load_sb3(path: Path, game: Game, greedy: bool, seed: int | None) -> PolicyAg
         raise ValueError(f"{what} is damaged or not from MaskablePPO: {quoted(error)}") from error
     if STAMP_ATTRIBUTE in data:
         check_stamp(what, data[STAMP_ATTRIBUTE], game, MODEL_FORMAT)
-    shapes = {game.encoder(name).space.shape: name for name in game._definition.encodings}
+        if "encoder" in data[STAMP_ATTRIBUTE]:
+            encoder = encoder or stored_encoder(what, data[STAMP_ATTRIBUTE]["encoder"], game)
+    candidates = [encoder] if encoder else list(game._definition.encodings)
+    shapes = {game.encoder(one).space.shape: one for one in candidates}
     shape, actions = policy.observation_space.shape, getattr(policy.action_space, "n", None)
     if shape not in shapes or actions != game.num_actions:
         raise ValueError(

@@ -1,4 +1,4 @@
-"""One game's time and memory in a fresh process: at a batch size, or over ten million steps."""
+"""One game's time and memory in a fresh process: at a batch size, or over 30 million steps."""
 
 import json
 import sys
@@ -30,7 +30,7 @@ def at_size(name: str, size: int) -> dict[str, float]:
 def over_time(name: str) -> list[float]:
     """The process's size after each million steps."""
     task, sizes = workloads.batch(name, threads=2), []
-    for _ in range(10):
+    for _ in range(30):
         for _ in range(10**6 // workloads.BATCH + 1):
             task()
         sizes.append(megabytes())

@@ -66,6 +66,8 @@ def targets(results: dict[str, Any]) -> Iterator[list[str]]:
         yield row(
             f"{name}, two threads", "our one thread", versus(f"two {name}", f"one {name}"), 1.7
         )
+    ceiling = spread(versus("two unshared", "one unshared"))
+    yield ["work that shares nothing, two threads", "one thread", ceiling, "", ""]
     games = rates["carcassonne"][:, 1] / rates["bots"][:, 1]
     yield row("plain Carcassonne, games", "OpenSpiel's C++ bots", games, 14)
     steps = [ours["rate"] / theirs["rate"] for ours, theirs in results["learning"]]
@@ -116,8 +118,8 @@ def per_game(results: dict[str, Any]) -> Iterator[list[str]]:
         yield row(
             title, "sizes", lambda sizes, key=key: " / ".join(figure(one[key]) for one in sizes)
         )
-    title = "Process after 1 / 5 / 10 million steps, MB"
-    yield row(title, "growth", lambda sizes: " / ".join(figure(sizes[n]) for n in (0, 4, 9)))
+    title = "Process after 1 / 10 / 20 / 30 million steps, MB"
+    yield row(title, "growth", lambda sizes: " / ".join(figure(sizes[n]) for n in (0, 9, 19, 29)))
 
 
 def learning(results: dict[str, Any]) -> Iterator[list[str]]:

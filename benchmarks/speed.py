@@ -43,6 +43,8 @@ def throughput(rounds: int, seconds: float) -> dict[str, list[tuple[float, float
         "pgx": workloads.pgx_connect_four(),
         "bots": workloads.openspiel_bots(),
         "carcassonne": workloads.playouts("covenstead", ritual=False),
+        "one unshared": workloads.unshared_work(1),
+        "two unshared": workloads.unshared_work(2),
     }
     for name in GAMES:
         tasks[f"aec {name}"] = workloads.aec(mz.aec_env(name))

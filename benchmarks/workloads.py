@@ -44,6 +44,12 @@ def playouts(name: str, **options: Any) -> Task:
     return lambda: (int(game.playouts(20).decisions.sum()), 20)
 
 
+def unshared_work(threads: int) -> Task:
+    """Long calls that share no memory: all that a second thread can add on this machine."""
+    game = mz.load_game("hununga")
+    return lambda: (int(game.playouts(4000, threads=threads).decisions.sum()), 4000)
+
+
 def pettingzoo_connect_four() -> Task:
     from pettingzoo.classic import connect_four_v3
 

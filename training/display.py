@@ -25,6 +25,12 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def as_cell(text: str) -> str:
+    """The text for a CSV file, in which no spreadsheet may take it for a formula."""
+    shown = printable(text)
+    return f"'{shown}" if shown.lstrip().startswith(("=", "+", "-", "@")) else shown
+
+
 def ratings_table(result: TournamentResult) -> Table:
     cut_off = sum(row["truncated"] for row in result.games)
     table = Table(
@@ -55,13 +61,15 @@ def plain_text(renderable: RenderableType) -> str:
 
 
 @contextlib.contextmanager
-def progress_meter(total: int, unit: str) -> Iterator[Callable[[int, str], None]]:
+def progress_meter(
+    total: int, unit: str, shown: bool = True
+) -> Iterator[Callable[[int, str], None]]:
     """Gives `report(done, remark)`: a bar in a terminal, and elsewhere a line for each tenth."""
     console = Console(stderr=True)
     count = TextColumn(f"{{task.completed:,.0f}}/{total:,} {unit}")
     remarks = TextColumn("{task.description}", markup=False)
     columns = (BarColumn(20), count, TimeRemainingColumn(elapsed_when_finished=True), remarks)
-    live = console.is_terminal or console.is_jupyter
+    live = shown and (console.is_terminal or console.is_jupyter)
     bar = Progress(*columns, console=console, disable=not live, refresh_per_second=2)
     task = bar.add_task("", total=total)
     tenths = 0
@@ -69,7 +77,7 @@ def progress_meter(total: int, unit: str) -> Iterator[Callable[[int, str], None]
     def report(done: int, remark: str) -> None:
         nonlocal tenths
         bar.update(task, completed=done, description=remark)
-        if not live and 10 * done // total > tenths:
+        if shown and not live and 10 * done // total > tenths:
             tenths = 10 * done // total
             print(f"{done:,}/{total:,} {unit}  {remark}".rstrip(), file=sys.stderr)
 

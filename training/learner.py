@@ -1,115 +1,200 @@
-"""MaskablePPO on our VecEnv, and the export of what it learns."""
+"""The course of a training run: rollouts and updates, and between them all that keeps track."""
 
 import contextlib
+import copy
+import dataclasses
 import random
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 import numpy as np
 import torch
-from sb3_contrib import MaskablePPO
-from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
-from stable_baselines3.common.utils import LinearSchedule
-from stable_baselines3.common.vec_env import VecMonitor
 from torch.utils import tensorboard  # noqa: F401 (SB3 would report its absence only later)
 
-from meeplezoo.agents.policy import policy_agent
+from meeplezoo.agents.policy import PolicyAgent
 from meeplezoo.agents.policy_file import save_policy
 from meeplezoo.agents.sb3 import MODEL_FORMAT, STAMP_ATTRIBUTE
+from meeplezoo.envs.core.errors import quoted
 from meeplezoo.envs.core.files import atomic_write
 from meeplezoo.envs.core.game import Game
-from meeplezoo.envs.core.players import Agent
 from meeplezoo.envs.core.randomness import derive_seed
 from meeplezoo.envs.core.stamp import stamp
-from meeplezoo.training.display import progress_meter
+from meeplezoo.training.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
+from meeplezoo.training.display import printable, progress_meter
+from meeplezoo.training.evaluation import Evaluator, write_curve
+from meeplezoo.training.league import LeagueVecEnv, frozen
+from meeplezoo.training.ppo import LeaguePPO
 from meeplezoo.training.settings import TrainConfig
-from meeplezoo.training.torch_policy import RowPolicy
-from meeplezoo.training.vec_env import SelfPlayVecEnv
+from meeplezoo.training.torch_policy import RowPolicy, Snapshot, exported_weights, snapshot_of
+
+CHECKPOINT = "checkpoint.pt"
 
 
-def learn(
-    game: Game, config: TrainConfig, opponent: Agent | None, folder: Path, progress: bool
-) -> Path:
-    """Train, against the policy itself if there is no `opponent`, and fill the run's folder."""
-    logger = Logger(str(folder), [TensorBoardOutputFormat(str(folder / "tensorboard"))])
-    silence = contextlib.nullcontext(lambda done, remark: None)
-    meter = progress_meter(config.total_steps, "steps") if progress else silence
-    with _global_generators_kept(), contextlib.closing(logger), meter as report:
-        model = _new_model(game, config, opponent)
-        model.set_logger(logger)
-        try:
-            model.learn(config.total_steps, _Progress(report))
-        finally:
-            if model.num_timesteps:
-                _save(model, game, config, folder)
-    return folder / "policy.npz"
+class Learner(BaseCallback):
+    """Making one checks the whole set-up, and writes nothing."""
 
+    model: LeaguePPO
 
-def _new_model(game: Game, config: TrainConfig, opponent: Agent | None) -> MaskablePPO:
-    env = SelfPlayVecEnv(game, config.num_envs, encoder=config.encoder, reward=config.reward)
-    encoder = game._encoders[config.encoder]
-    model = MaskablePPO(
-        RowPolicy,
-        VecMonitor(env),
-        learning_rate=LinearSchedule(config.learning_rate, config.learning_rate / 10, 1.0),
-        n_steps=config.rollout_steps,
-        batch_size=config.batch_size,
-        n_epochs=config.epochs,
-        gamma=config.gamma,
-        gae_lambda=config.gae_lambda,
-        clip_range=config.clip_range,
-        ent_coef=config.entropy_bonus,
-        policy_kwargs={
-            "hidden": config.hidden,
-            "row_hidden": config.row_hidden,
-            "context": encoder.context,
-            "rows": [tuple(table) for table in encoder.action_rows()],
-        },
-        seed=derive_seed(config.seed, 1) % 2**32,
-        device="cpu",
-    )
-    itself = policy_agent(_policy_of(model).play, config.encoder)
-    env.opponent = itself if opponent is None else opponent
-    setattr(model, STAMP_ATTRIBUTE, stamp(game, MODEL_FORMAT))
-    return model
-
-
-def _policy_of(model: MaskablePPO) -> RowPolicy:
-    return cast(RowPolicy, model.policy)
-
-
-def _save(model: MaskablePPO, game: Game, config: TrainConfig, folder: Path) -> None:
-    with atomic_write(folder / "model.zip") as file:
-        model.save(file)  # type: ignore[arg-type]
-    save_policy(folder / "policy.npz", game, config.encoder, _policy_of(model).exported_weights())
-
-
-class _Progress(BaseCallback):
-    def __init__(self, report: Callable[[int, str], None]) -> None:
+    def __init__(
+        self, games: Sequence[Game], config: TrainConfig, callbacks: Sequence[Any]
+    ) -> None:
         super().__init__()
-        self._report = report
+        self._game, self._config = games[0], config
+        self._callbacks = [_check_callback(callback) for callback in callbacks]
+        self._league, self._evaluator = LeagueVecEnv(games, config), Evaluator(games, config)
+        with _torch_to_ourselves(config.threads):
+            self.model = LeaguePPO(self._game, self._league, config)
+        label = config.encoder if isinstance(config.encoder, str) else None
+        setattr(self.model, STAMP_ATTRIBUTE, stamp(self._game, MODEL_FORMAT) | {"encoder": label})
+        self._exports = isinstance(self.model.policy, RowPolicy)
+        first = snapshot_of(self.model.policy)
+        self._state = Checkpoint(policy=first, league=(first,))
 
-    def _on_training_start(self) -> None:
-        self._started = time.perf_counter()
+    def run(self, folder: Path, progress: bool) -> Path:
+        """Go on from the folder's checkpoint, if it has one. Gives the best policy's path."""
+        self._folder, model, total = folder, self.model, self._config.total_steps
+        logger = Logger(str(folder), [TensorBoardOutputFormat(str(folder / "tensorboard"))])
+        with (
+            _torch_to_ourselves(self._config.threads),
+            contextlib.closing(logger),
+            progress_meter(total, "steps", progress) as self._report,
+        ):
+            model.set_logger(logger)
+            if (folder / CHECKPOINT).exists():
+                self._restore(load_checkpoint(folder / CHECKPOINT, self._game))
+            self._resumed, self._began = self._state, time.perf_counter()
+            self._saved_at = self._began
+            self._line_up()
+            try:
+                model.learn(
+                    total - model.num_timesteps, [self, *self._callbacks], reset_num_timesteps=False
+                )
+            finally:
+                if self._state.steps:
+                    self._save()
+        return folder / ("policy.npz" if self._exports else "best.zip")
+
+    def _restore(self, state: Checkpoint) -> None:
+        model = self.model
+        try:
+            model.policy.load_state_dict(state.policy)
+            model.policy.optimizer.load_state_dict(copy.deepcopy(state.optimizer))
+            tables = [{key: part.numpy() for key, part in one.items()} for one in state.tables]
+            model._last_obs = self._league.restore(tables)
+        except (RuntimeError, ValueError, KeyError, IndexError) as error:
+            raise ValueError(f"the checkpoint does not fit this run: {quoted(error)}") from error
+        model._last_episode_starts = np.zeros(self._league.num_envs, np.bool_)
+        model.num_timesteps, self._state = state.steps, state
 
     def _on_step(self) -> bool:
         return True
 
-    def _on_rollout_end(self) -> None:
-        rate = self.num_timesteps / (time.perf_counter() - self._started)
-        self._report(self.num_timesteps, f"{rate:,.0f} a second")
+    def _on_rollout_start(self) -> None:
+        self._take_stock()
+        if time.perf_counter() - self._saved_at >= self._config.checkpoint_seconds:
+            self._save()
+        self._line_up()
+
+    def _on_training_end(self) -> None:
+        if self.model.rollout_buffer.full:  # or else a callback has stopped it in mid-rollout
+            self._take_stock()
+
+    def _line_up(self) -> None:
+        state, seed = self._state, derive_seed(self._config.seed, 3, self._state.steps)
+        torch.manual_seed(seed)
+        np.random.seed(seed % 2**32)  # noqa: NPY002
+        self._league.advising = state.steps < self._config.imitation_steps
+        self._league.line_up(self.model.policy, state.policy, state.league, seed)
+
+    def _take_stock(self) -> None:
+        """Note the run as it is after an update, all at once, so that Ctrl-C never splits it."""
+        before, steps, config = self._state, self.model.num_timesteps, self._config
+        if steps == before.steps:
+            return
+
+        def due(times: int) -> bool:
+            return steps * times // config.total_steps > before.steps * times // config.total_steps
+
+        policy, spent = snapshot_of(self.model.policy), time.perf_counter() - self._began
+        if not all(values.isfinite().all() for values in policy.values()):
+            raise ValueError(f"the policy diverged by step {steps:,}: lower the learning_rate")
+        league = (*before.league, policy) if due(config.snapshots) else before.league
+        state = dataclasses.replace(
+            before,
+            steps=steps,
+            seconds=self._resumed.seconds + spent,
+            policy=policy,
+            optimizer=copy.deepcopy(self.model.policy.optimizer.state_dict()),
+            league=league[-config.league_size :],
+            tables=[
+                {key: torch.from_numpy(part) for key, part in table.items()}
+                for table in self._league.saved()
+            ],
+        )
+        self._state = self._evaluated(state) if due(config.evaluations) else state
+        remark = f"{(steps - self._resumed.steps) / spent:,.0f} a second"
+        if self._state.curve:
+            last = next(
+                p for p in self._state.curve if p["steps"] == self._state.curve[-1]["steps"]
+            )
+            remark += f", wins {last['win_share']:.0%} against {printable(last['opponent'])}"
+        self._report(steps, remark)
+
+    def _evaluated(self, state: Checkpoint) -> Checkpoint:
+        agent = PolicyAgent(frozen(self.model.policy, state.policy), self._config.encoder, False, 0)
+        points = tuple(self._evaluator.measure(agent, state.steps, state.seconds))
+        for point in points:
+            self.logger.record(f"wins/{point['opponent']}/{point['players']}", point["win_share"])
+        self.logger.dump(state.steps)
+        share = sum(point["win_share"] for point in points) / len(points)
+        if share >= state.best_share:
+            state = dataclasses.replace(state, best=state.policy, best_share=share)
+        return dataclasses.replace(state, curve=state.curve + points)
+
+    def _save(self) -> None:
+        state, folder = self._state, self._folder
+        if state.steps:
+            save_checkpoint(folder / CHECKPOINT, self._game, state)
+            best = state.best or state.policy
+            if self._exports:
+                for name, snapshot in (("policy.npz", best), ("last.npz", state.policy)):
+                    weights = exported_weights(snapshot)
+                    save_policy(folder / name, self._game, self._config.encoder, weights)
+            else:
+                self._save_model("best.zip", best)
+            self._save_model("model.zip", state.policy)
+        if state.curve:
+            write_curve(folder, f"{self._game.id}: share of wins", state.curve)
+        self._saved_at = time.perf_counter()
+
+    def _save_model(self, name: str, snapshot: Snapshot) -> None:
+        self.model.policy.load_state_dict(snapshot)
+        with atomic_write(self._folder / name) as file:
+            self.model.save(file, exclude=["_last_obs"])  # type: ignore[arg-type]
+
+
+def _check_callback(callback: BaseCallback | Callable[..., bool]) -> BaseCallback:
+    if isinstance(callback, BaseCallback):
+        return callback
+    if isinstance(callback, type) or not callable(callback):
+        raise ValueError(f"each of callbacks must be an SB3 callback, not {quoted(callback)}")
+    return ConvertCallback(callback)
 
 
 @contextlib.contextmanager
-def _global_generators_kept() -> Iterator[None]:
+def _torch_to_ourselves(threads: int) -> Iterator[None]:
     """SB3 seeds and draws from the global generators; the caller gets them back as they were."""
     python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    their_threads = torch.get_num_threads()
+    torch.set_num_threads(threads)
     try:
         with torch.random.fork_rng(devices=[]):
             yield
     finally:
+        torch.set_num_threads(their_threads)
         random.setstate(python_state)
         np.random.set_state(numpy_state)  # noqa: NPY002

@@ -104,6 +104,18 @@ def win_share(entrant: int, rotations: Array, seating: Array, wins: Array) -> In
     # As many independent games as would vary this much. A stray rotation more keeps it finite.
     spread = np.square(won - share * seats).sum() + 0.5
     count = seats.sum() ** 2 * (share * (1 - share) + 0.5 / seats.sum()) / spread
+    return wilson(share, count)
+
+
+def shares_of_win(returns: Array, truncated: Array) -> Array:
+    """Each seat's part of each game's one win. A game that was cut off is nobody's."""
+    winners = (returns >= 0) & ~truncated[:, np.newaxis]
+    shares: Array = winners / np.maximum(winners.sum(axis=1, keepdims=True), 1)
+    return shares
+
+
+def wilson(share: float, count: float) -> Interval:
+    """The 95% interval of a share among so many independent trials."""
     centre = (share + Z_95**2 / (2 * count)) / (1 + Z_95**2 / count)
     margin = Z_95 * math.sqrt(share * (1 - share) * count + Z_95**2 / 4) / (count + Z_95**2)
     return Interval(

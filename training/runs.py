@@ -1,80 +1,149 @@
 """A training run and its folder."""
 
-import dataclasses
-import importlib.metadata
 import json
 import math
 import os
 import shutil
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final
 
-from meeplezoo.agents.loading import load_agent
 from meeplezoo.envs.core.errors import MissingExtraError, check_choice, quoted
-from meeplezoo.envs.core.files import atomic_write
+from meeplezoo.envs.core.files import read_json, read_toml, write_json
 from meeplezoo.envs.core.game import Game, load_game
 from meeplezoo.envs.core.memory import check_memory
-from meeplezoo.envs.core.randomness import derive_seed
-from meeplezoo.envs.core.stamp import stamp
+from meeplezoo.envs.core.stamp import check_options, check_stamp, stamp
+from meeplezoo.training import folders
 from meeplezoo.training.settings import GAME_DEFAULTS, SETTINGS, TrainConfig
 
 RUN_FORMAT: Final = 1
+_RUN: Final = "run.json"
 _PACKAGES: Final = ("meeplezoo", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
+_MAY_CHANGE: Final = ("steps", "checkpoint_seconds", "device", "threads")
+_MOST_BYTES: Final = 1 << 20
+_OBJECT: Final = "python object"
 
 
 def train(
-    game: str | Game, *, out: str | os.PathLike[str], progress: bool = True, **settings: Any
+    game: str | Game,
+    *,
+    out: str | os.PathLike[str],
+    config: str | os.PathLike[str] | TrainConfig | None = None,
+    resume: bool = False,
+    callbacks: Sequence[Any] = (),
+    progress: bool = True,
+    **settings: Any,
 ) -> Path:
-    """Train a policy with MaskablePPO, and give the path of the exported `policy.npz`.
+    """Train with MaskablePPO, and give the path of the best policy.
 
-    `settings` are the fields of `TrainConfig` and the game's options. `out` must be a new or
-    empty folder; it also gets `run.json`, SB3's `model.zip` and TensorBoard's logs.
+    `settings` are the fields of `TrainConfig` and the game's options. They override those of
+    `config`, a TOML file or a `TrainConfig`. `out` must be a new or empty folder, unless `resume`
+    goes on with the run in it. `callbacks` are SB3's.
     """
-    game, config = _configure(load_game(game), settings)
-    observation = 4 * math.prod(game.encoder(config.encoder).space.shape)
-    check_memory("a rollout", 2 * config.rollout_size * (observation + 4 * game.num_actions))
-    opponent = None
-    if config.opponent != "self":
-        opponent = load_agent(config.opponent, game, derive_seed(config.seed, 0))
-    folder = Path(out).expanduser()
-    _check_unused(folder)
+    folder, given = Path(out).expanduser(), _settings_of(config, load_game(game)) | settings
+    stored = None
+    if resume and (folder / _RUN).exists():
+        stored = read_json("the run", folder / _RUN, _MOST_BYTES)
+    else:
+        folders.check_unused(folder, _in_use(folder))
+    game, chosen = _configure(game, given, stored)
+    games = [load_game(game, players=count) for count in chosen.player_counts] or [game]
+    _check_size(game, chosen)
     try:
-        from meeplezoo.training import learner
+        from meeplezoo.training.learner import CHECKPOINT, Learner
     except ImportError as error:
         raise MissingExtraError.naming("train", "training", error) from None
-    _claim(folder, game, config)
-    try:
-        return learner.learn(game, config, opponent, folder, progress)
-    except BaseException:
-        if not (folder / "model.zip").exists():  # nothing was learned, so free the folder again
-            shutil.rmtree(folder / "tensorboard", ignore_errors=True)
-            (folder / "run.json").unlink(missing_ok=True)
-        raise
+    learner = Learner(games, chosen, callbacks if isinstance(callbacks, Sequence) else [callbacks])
+    with folders.held(folder):
+        if stored is None:
+            folders.check_unused(folder, _in_use(folder))
+        run = {"settings": _described(chosen), "versions": folders.versions(_PACKAGES)}
+        write_json(folder / _RUN, stamp(game, RUN_FORMAT) | run)
+        try:
+            return learner.run(folder, progress)
+        except BaseException:
+            if stored is None and not (folder / CHECKPOINT).exists():  # nothing was learned
+                shutil.rmtree(folder / "tensorboard", ignore_errors=True)
+                (folder / _RUN).unlink()
+            raise
 
 
-def _configure(game: Game, settings: dict[str, Any]) -> tuple[Game, TrainConfig]:
-    for name in settings:
+def _in_use(folder: Path) -> str:
+    advice = "go on with --resume (resume=True), or " * (folder / _RUN).exists()
+    return f"a run is never overwritten: {advice}name a new or empty folder"
+
+
+def _settings_of(config: object, game: Game) -> dict[str, Any]:
+    if config is None or isinstance(config, TrainConfig):
+        return dict(vars(config)) if config else {}
+    if not isinstance(config, str | os.PathLike):
+        raise ValueError(f"config must be a TOML file or a TrainConfig, not {quoted(config)}")
+    settings = {}
+    for key, value in read_toml("config", Path(config), _MOST_BYTES).items():
+        name = key.replace("-", "_")
+        try:
+            check_choice("setting", name, [*SETTINGS, *game.options])
+            settings[name] = (
+                SETTINGS[name].metadata["check"](name, value) if name in SETTINGS else value
+            )
+        except ValueError as error:
+            raise ValueError(f"config {quoted(os.fspath(config))}: {error}") from None
+    return settings
+
+
+def _configure(
+    named: str | Game, given: Mapping[str, Any], stored: Any
+) -> tuple[Game, TrainConfig]:
+    game = load_game(named)
+    for name in given:
         check_choice("setting", name, [*SETTINGS, *game.options])
-    ours = {name: value for name, value in settings.items() if name in SETTINGS}
-    options = {name: value for name, value in settings.items() if name not in SETTINGS}
-    return load_game(game, **options), TrainConfig(**{**GAME_DEFAULTS.get(game.name, {}), **ours})
+    ours = {name: value for name, value in given.items() if name in SETTINGS}
+    options = {name: value for name, value in given.items() if name not in SETTINGS}
+    if stored is None:
+        config = TrainConfig(**{**GAME_DEFAULTS.get(game.name, {}), **ours})
+        game = load_game(game, **options)
+    else:
+        check_stamp("the run", stored, game, RUN_FORMAT)
+        config = _resumed(stored.get("settings"), ours)
+        game = load_game(game, **(options if named is game else stored["options"] | options))
+        check_options("the run", stored, game)
+    if "players" in options and {*config.player_counts} - {game.players}:
+        raise ValueError("players and player_counts disagree: give one of them")
+    return game, config
 
 
-def _check_unused(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise FileExistsError(
-            f"{quoted(str(folder))} is in use, and a run is never overwritten: "
-            "name a new or empty folder"
+def _resumed(stored: object, given: Mapping[str, Any]) -> TrainConfig:
+    """The run's own settings, which those given again must agree with."""
+    if not isinstance(stored, dict) or not stored.keys() <= SETTINGS.keys():
+        raise ValueError(f"the run is damaged: its settings are {quoted(stored)}")
+    for name, value in stored.items():
+        if name not in given and f'"{_OBJECT}"' in json.dumps(value):
+            raise ValueError(f"to resume, pass {name} again: the run cannot store {quoted(value)}")
+    config = TrainConfig(**{**stored, **given})
+    for name, value in _described(config).items():
+        if name not in _MAY_CHANGE and value != stored.get(name, value):
+            raise ValueError(
+                f"the run has {name}={quoted(stored[name])}, and cannot go on with {quoted(value)}; "
+                f"only these may change: {', '.join(_MAY_CHANGE)}"
+            )
+    if config.steps < stored.get("steps", 0):
+        raise ValueError(
+            f"the run has steps={stored['steps']}, which can be raised but not lowered"
         )
+    return config
 
 
-def _claim(folder: Path, game: Game, config: TrainConfig) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    _check_unused(folder)
-    (folder / "tensorboard").mkdir()  # of two runs that start at once, only one gets past this
-    run = stamp(game, RUN_FORMAT) | {
-        "settings": dataclasses.asdict(config),
-        "versions": {name: importlib.metadata.version(name) for name in _PACKAGES},
-    }
-    with atomic_write(folder / "run.json") as file:
-        file.write(json.dumps(run, indent=2).encode() + b"\n")
+def _described(config: TrainConfig) -> dict[str, Any]:
+    def describe(value: Any) -> dict[str, str]:
+        return {_OBJECT: getattr(value, "__qualname__", type(value).__qualname__)}
+
+    described: dict[str, Any] = json.loads(json.dumps(vars(config), default=describe))
+    return described
+
+
+def _check_size(game: Game, config: TrainConfig) -> None:
+    encoder = game.encoder(config.encoder)
+    whole = math.prod(encoder.space.shape)
+    kept = getattr(encoder, "context", whole) if config.policy == "rows" else whole
+    stored = config.rollout_size * (8 * kept + 8 * game.num_actions)
+    check_memory("a rollout", stored + config.num_envs * 12 * whole)

@@ -1,77 +1,123 @@
-"""What a training run can be told."""
+"""What a training run can be told: as keywords, as flags of the command line, or in a TOML file."""
 
 import dataclasses
 import math
-import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Final
 
-import numpy as np
-
-from meeplezoo.envs.core.errors import check_choice, check_whole, quoted
+from meeplezoo.agents.loading import AgentSpec
+from meeplezoo.envs.core.encoders import Encoder
 from meeplezoo.envs.core.slot import REWARDS
+from meeplezoo.training import checks
+from meeplezoo.training.checks import Check, fraction, list_of, whole
+
+SELF: Final = "self"
+PAST: Final = "past"
+
+
+def _setting(default: Any, check: Check, about: str) -> Any:
+    metadata = {"check": check, "about": about}
+    if isinstance(default, dict):
+        return dataclasses.field(default_factory=default.copy, metadata=metadata)
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+_WIDTHS: Callable[..., Any] = list_of(whole(1, 4096), 1, 16)
+_STEPS: Final = 10**12
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig:
     """Each field is a keyword of `train`. A game may have its own defaults: GAME_DEFAULTS."""
 
-    steps: int = 1_000_000
-    """The learner's decisions, rounded up to whole rollouts."""
-    seed: int = 0
-    opponent: str = "self"
-    """Who holds the other seats: "self", the policy as it is now, or a name for `load_agent`."""
-    reward: str = "outcome"
-    """Or "score", which pays at every change in the scores."""
-    encoder: str = "flat"
-    hidden: tuple[int, ...] = (128, 128)
-    """The widths of the trunk's layers."""
-    row_hidden: tuple[int, ...] = (32,)
-    """The widths of the layers that score an action from its row, where the encoding has rows."""
-    num_envs: int = 256
-    rollout_steps: int = 16
-    """Decisions in each environment between two updates."""
-    batch_size: int = 512
-    epochs: int = 3
-    learning_rate: float = 2e-3
-    """At the start. It falls in a straight line to a tenth of that."""
-    gamma: float = 0.99
-    gae_lambda: float = 0.9
-    clip_range: float = 0.2
-    entropy_bonus: float = 0.003
+    steps: int = _setting(
+        1_000_000, whole(1, _STEPS), "The learner's decisions, rounded up to whole rollouts."
+    )
+    seed: int = _setting(0, whole(0), "The same seed gives the same policy on one machine.")
+
+    # Whom it plays, and for what
+    opponent: Sequence[AgentSpec] = _setting(
+        (SELF, PAST),
+        list_of(checks.agent, 1, 32),
+        "Who holds the other seats; each entry gets an equal share of the games. 'self' is the "
+        "policy as it is now, 'past' one of its snapshots, and anything else an agent. One agent "
+        "alone trains a best response to it.",
+    )
+    player_counts: Sequence[int] = _setting(
+        (), list_of(whole(2, 30), 0, 32), "Share the games among these numbers of players."
+    )
+    snapshots: int = _setting(20, whole(1, 10_000), "Snapshots for 'past', evenly over the run.")
+    league_size: int = _setting(8, whole(1, 100), "How many of the latest snapshots are kept.")
+    reward: str = _setting(
+        "outcome", checks.choice(REWARDS), "Or 'score', which pays at each change in the scores."
+    )
+    score_bonus: float = _setting(0.0, fraction, "So much of 'score' is added to the reward.")
+    teacher: AgentSpec = _setting("heuristic", checks.agent, "The agent to imitate first.")
+    imitation_steps: int = _setting(
+        0, whole(0, _STEPS), "For so many of the steps, learn the teacher's choices, not by PPO."
+    )
+
+    # The network
+    encoder: str | Encoder = _setting("flat", checks.encoder, "What the network sees.")
+    policy: str | type = _setting(
+        "rows",
+        checks.policy,
+        "'rows' is our network. Or sb3-contrib's 'MlpPolicy' or 'CnnPolicy', or a subclass of "
+        "its MaskableActorCriticPolicy, as the class or as MODULE:CLASS.",
+    )
+    policy_kwargs: Mapping[str, Any] = _setting({}, checks.table, "Keywords for such a policy.")
+    hidden: Sequence[int] = _setting((128, 128), _WIDTHS, "The widths of the trunk's layers.")
+    row_hidden: Sequence[int] = _setting(
+        (32,), _WIDTHS, "The widths of the layers that score an action from its row."
+    )
+
+    # PPO
+    num_envs: int = _setting(256, whole(1, 100_000), "Games at once.")
+    rollout_steps: int = _setting(16, whole(1, 100_000), "Decisions in each, between updates.")
+    batch_size: int = _setting(512, whole(2, 10**7), "Decisions for each step of the optimiser.")
+    epochs: int = _setting(3, whole(1, 100), "Passes over each rollout.")
+    learning_rate: float = _setting(
+        2e-3, fraction, "At the start. It falls in a straight line to a tenth of that."
+    )
+    gamma: float = _setting(0.99, fraction, "The discount for each of the learner's decisions.")
+    gae_lambda: float = _setting(0.9, fraction, "Lower trusts the value function more.")
+    clip_range: float = _setting(0.2, fraction, "How far an update may move a probability.")
+    entropy_bonus: float = _setting(0.003, fraction, "Keeps the policy exploring.")
+
+    # Keeping track
+    evaluations: int = _setting(
+        10, whole(0, 10_000), "Evenly over the run. With 0, the last policy counts as the best."
+    )
+    evaluate_against: Sequence[AgentSpec] = _setting(
+        (),
+        list_of(checks.agent, 0, 8),
+        "Fixed opponents; the best policy has the highest mean share of wins against them. By "
+        "default 'random' and any 'heuristic', or else the opponent of a best response.",
+    )
+    evaluation_games: int = _setting(
+        200, whole(1, 100_000), "For each opponent and number of players."
+    )
+    checkpoint_seconds: int = _setting(30, whole(0, 86_400), "The most work that a kill loses.")
+    device: str = _setting("cpu", checks.text, "For torch: 'cpu', 'cuda', 'auto' and so on.")
+    threads: int = _setting(1, whole(1, 256), "For torch. The policy depends on their number.")
 
     def __post_init__(self) -> None:
-        for name, (low, high) in _WHOLE.items():
-            self._set(name, check_whole(name, getattr(self, name), low, high))
-        for name in _FRACTIONS:
-            value = getattr(self, name)
-            if (
-                isinstance(value, bool)
-                or not isinstance(value, int | float | np.floating)
-                or not 0 <= value <= 1
-            ):
-                raise ValueError(f"{name} must be a number from 0 to 1, not {quoted(value)}")
-            self._set(name, float(value))
-        if isinstance(self.opponent, os.PathLike):
-            self._set("opponent", os.fspath(self.opponent))
-        for name in ("opponent", "encoder"):
-            if not isinstance(getattr(self, name), str):
-                raise ValueError(f"{name} must be a name, not {quoted(getattr(self, name))}")
-        check_choice("reward", self.reward, REWARDS)
-        for name in ("hidden", "row_hidden"):
-            widths = getattr(self, name)
-            if not isinstance(widths, list | tuple) or not 1 <= len(widths) <= 16:
-                raise ValueError(f"{name} must be a list of 1 to 16 widths, not {quoted(widths)}")
-            self._set(name, tuple(check_whole(f"a width in {name}", n, 1, 4096) for n in widths))
+        for field in dataclasses.fields(self):
+            checked = field.metadata["check"](field.name, getattr(self, field.name))
+            object.__setattr__(self, field.name, checked)
         if self.rollout_size < 2 or self.rollout_size % self.batch_size == 1:
             raise ValueError(
                 f"num_envs * rollout_steps = {self.rollout_size} leaves a batch of one decision, "
                 "whose advantage cannot be normalised"
             )
-
-    def _set(self, name: str, value: object) -> None:
-        object.__setattr__(self, name, value)
+        tables = len(self.opponent) * max(len(self.player_counts), 1)
+        if self.num_envs < tables:
+            raise ValueError(
+                f"num_envs must be at least {tables}, a game for each opponent and player count"
+            )
+        if self.policy == "rows" and self.policy_kwargs:
+            raise ValueError("policy_kwargs is for your own policy; ours takes hidden, row_hidden")
 
     @property
     def rollout_size(self) -> int:
@@ -82,21 +128,11 @@ class TrainConfig:
         return math.ceil(self.steps / self.rollout_size) * self.rollout_size
 
 
-_WHOLE: Mapping[str, tuple[int, int | None]] = {
-    "steps": (1, 10**12),
-    "seed": (0, None),
-    "num_envs": (1, 100_000),
-    "rollout_steps": (1, 100_000),
-    "batch_size": (2, 10**7),
-    "epochs": (1, 100),
-}
-_FRACTIONS = ("learning_rate", "gamma", "gae_lambda", "clip_range", "entropy_bonus")
+SETTINGS: Final = {field.name: field for field in dataclasses.fields(TrainConfig)}
 
-SETTINGS = tuple(field.name for field in dataclasses.fields(TrainConfig))
-
-# Long games pay too seldom by their outcome alone, so these learn from the scores.
 GAME_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
-    "covenstead": {"reward": "score", "hidden": (64, 64), "gae_lambda": 0.8},
-    "viginti": {"reward": "score", "hidden": (64, 64), "gamma": 0.95, "gae_lambda": 0.8},
-    "wiraqocha": {"reward": "score", "hidden": (128, 64), "entropy_bonus": 0.01},
+    "covenstead": {"encoder": "tactical"},
+    "hununga": {"encoder": "tactical"},
+    "viginti": {"encoder": "tactical"},
+    "wiraqocha": {"encoder": "tactical"},
 }

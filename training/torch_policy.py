@@ -5,7 +5,7 @@ Saved models name `RowPolicy`: it must keep its name and its place.
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,9 +13,32 @@ from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
+from meeplezoo.agents.rows import LegalRows, RowTable
 from meeplezoo.envs.core.layout import Array
+from meeplezoo.training.choices import LegalChoices
 
-_ILLEGAL = -1e8  # as in sb3-contrib
+Snapshot = dict[str, Tensor]
+
+
+class Packed(NamedTuple):
+    """All that the network reads of some observations and their masks."""
+
+    context: Array
+    legal: Array
+    tables: list[LegalRows]
+
+
+def snapshot_of(policy: nn.Module) -> Snapshot:
+    return {name: values.to("cpu", copy=True) for name, values in policy.state_dict().items()}
+
+
+def exported_weights(snapshot: Snapshot) -> dict[str, Array]:
+    """All of a `RowPolicy` that playing needs, under the names that `Network` reads."""
+    return {
+        name: values.numpy().astype(np.float32 if values.is_floating_point() else np.int32)
+        for name, values in snapshot.items()
+        if not name.startswith("value.")
+    }
 
 
 def _dense(*widths: int, last_gain: float) -> nn.ModuleList:
@@ -28,15 +51,12 @@ def _dense(*widths: int, last_gain: float) -> nn.ModuleList:
 
 def _through(layers: nn.ModuleList, values: Tensor) -> Tensor:
     for index, layer in enumerate(layers):
-        values = layer(values.relu() if index else values)
+        values = layer(values.relu_() if index else values)
     return values
 
 
 class _RowScorer(nn.Module):
     """Scores each legal action of a table from that action's row and the trunk's summary."""
-
-    actions: Tensor
-    features: Tensor
 
     def __init__(self, actions: Array, features: Array, summary: int, hidden: Sequence[int]):
         super().__init__()
@@ -46,12 +66,9 @@ class _RowScorer(nn.Module):
         self.entry = _dense(features.shape[1], hidden[0], last_gain=2**0.5)
         self.layers = _dense(*hidden, 1, last_gain=0.01)
 
-    def forward(self, observations: Tensor, summary: Tensor, legal: Tensor) -> tuple[Tensor, ...]:
-        games, rows = legal[:, self.actions].nonzero(as_tuple=True)
-        features = observations.take(self.features[rows] + games[:, None] * observations.shape[1])
+    def forward(self, games: Tensor, features: Tensor, summary: Tensor) -> Tensor:
         context = _through(self.context, summary).index_select(0, games)
-        hidden = (_through(self.entry, features) + context).relu()
-        return games, self.actions[rows], _through(self.layers, hidden)[:, 0]
+        return _through(self.layers, _through(self.entry, features).add_(context).relu_())[:, 0]
 
 
 class RowPolicy(MaskableActorCriticPolicy):
@@ -70,18 +87,17 @@ class RowPolicy(MaskableActorCriticPolicy):
         rows: Sequence[tuple[Array, Array]],
         **keywords: Any,
     ) -> None:
-        self._hidden, self._row_hidden, self._context, self._tables = (
-            hidden,
-            row_hidden,
-            context,
-            rows,
-        )
+        self._hidden, self._row_hidden, self._tables = hidden, row_hidden, rows
+        self.context_size = context
         super().__init__(*arguments, **keywords)
 
     def _build(self, lr_schedule: Any) -> None:
         hidden = self._hidden
-        self.trunk = _dense(self._context, *hidden, last_gain=2**0.5)
-        self.head = _dense(hidden[-1], int(self.action_space.n), last_gain=0.01)  # type: ignore[attr-defined]
+        self.action_count = int(self.action_space.n)  # type: ignore[attr-defined]
+        inputs = int(np.prod(self.observation_space.shape or ()))
+        self._gatherers = [RowTable(table, inputs, self.action_count) for table in self._tables]
+        self.trunk = _dense(self.context_size, *hidden, last_gain=2**0.5)
+        self.head = _dense(hidden[-1], self.action_count, last_gain=0.01)
         self.value = _dense(hidden[-1], hidden[-1] // 2 + 1, 1, last_gain=1.0)
         self.rows = nn.ModuleList(
             _RowScorer(*table, hidden[-1], self._row_hidden) for table in self._tables
@@ -92,74 +108,66 @@ class RowPolicy(MaskableActorCriticPolicy):
         return super()._get_constructor_parameters() | {
             "hidden": self._hidden,
             "row_hidden": self._row_hidden,
-            "context": self._context,
+            "context": self.context_size,
             "rows": self._tables,
         }
 
-    def logits_and_summary(self, observations: Any, masks: Any) -> tuple[Tensor, Tensor]:
-        flat = torch.as_tensor(observations, device=self.device).float().flatten(1)
-        summary = self._summary(flat)
-        logits = _through(self.head, summary)
-        if masks is None:
-            masks = torch.ones_like(logits)
-        legal = torch.as_tensor(masks, device=self.device).bool().reshape(logits.shape)
-        if self.rows:
-            scored = [scorer(flat, summary, legal) for scorer in self.rows]
-            games, actions, scores = map(torch.cat, zip(*scored, strict=True))
-            logits = logits.flatten().index_add(0, games * legal.shape[1] + actions, scores)
-        return logits.view_as(legal).where(legal, _ILLEGAL), summary
+    def pack(self, observations: Any, masks: Any) -> Packed:
+        flat = _on_the_cpu(observations).reshape(len(observations), -1)
+        shape = (len(flat), self.action_count)
+        legal = np.ones(shape, np.bool_) if masks is None else _on_the_cpu(masks).reshape(shape)
+        legal = legal.astype(np.bool_, copy=False)
+        tables = [gatherer.gather(flat, legal) for gatherer in self._gatherers]
+        return Packed(flat[:, : self.context_size], legal, tables)
 
-    # These two skip torch.distributions, whose checks and logsumexp cost more than the network.
+    def _choices(self, observations: Any, masks: Any) -> tuple[LegalChoices, Tensor]:
+        """The legal actions with their logits, and the trunk's summary."""
+        packed = observations if isinstance(observations, Packed) else self.pack(observations, masks)
+        device, width = self.device, self.action_count
+        keys = np.flatnonzero(packed.legal)
+        summary = self._summary(torch.as_tensor(packed.context, device=device))
+        logits = _through(self.head, summary).flatten()
+        logits = logits.index_select(0, torch.as_tensor(keys, device=device))
+        for scorer, (games, actions, features) in zip(self.rows, packed.tables, strict=True):
+            places = keys.searchsorted(games * width + actions)
+            parts = [torch.as_tensor(part, device=device) for part in (places, games, features)]
+            logits = logits.index_add(0, parts[0], scorer(parts[1], parts[2], summary))
+        return LegalChoices(keys, logits, packed.legal.shape), summary
+
+    # These two skip torch.distributions, whose work on the illegal actions outweighs the network.
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        logits, summary = self.logits_and_summary(obs, action_masks)
-        actions = logits.argmax(1) if deterministic else _sample(logits)
-        return actions, _through(self.value, summary), _of(actions, logits.log_softmax(1))
+        choices, summary = self._choices(obs, action_masks)
+        actions = choices.pick(deterministic)
+        return actions, _through(self.value, summary), choices.log_probability(actions)
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        logits, summary = self.logits_and_summary(obs, action_masks)
-        log_probabilities = logits.log_softmax(1)
-        entropy = -(logits.softmax(1) * log_probabilities).sum(1)
-        return _through(self.value, summary), _of(actions, log_probabilities), entropy
+        choices, summary = self._choices(obs, action_masks)
+        return _through(self.value, summary), choices.log_probability(actions), choices.entropy()
 
     def get_distribution(self, obs: Any, action_masks: Array | None = None) -> MaskableDistribution:
-        logits, _ = self.logits_and_summary(obs, action_masks)
+        logits = self._choices(obs, action_masks)[0].dense()
         distribution = self.action_dist.proba_distribution(action_logits=logits)
         distribution.apply_masking(action_masks)
         return distribution
 
     def predict_values(self, obs: Any) -> Tensor:
-        return _through(self.value, self._summary(obs.float().flatten(1)))
+        return _through(self.value, self._summary(obs.flatten(1)))
 
     def play(self, observations: Array, masks: Array) -> Tensor:
         """The logits, as `policy_agent` takes them."""
         with torch.no_grad():
-            return self.logits_and_summary(observations, masks)[0]
-
-    def exported_weights(self) -> dict[str, Array]:
-        """All that playing needs, under the names that `Network` reads."""
-        return {
-            name: values.cpu()
-            .numpy()
-            .astype(np.float32 if values.is_floating_point() else np.int32)
-            for name, values in self.state_dict().items()
-            if not name.startswith("value.")
-        }
+            return self._choices(observations, masks)[0].dense()
 
     def _summary(self, flat: Tensor) -> Tensor:
-        return _through(self.trunk, flat[:, : self._context]).relu()
+        return _through(self.trunk, flat[:, : self.context_size].float()).relu_()
 
 
-def _sample(logits: Tensor) -> Tensor:
-    running = logits.softmax(1).cumsum(1)
-    # Above zero, so the first total to reach it is never an illegal action's.
-    target = (1 - torch.rand(len(logits), 1, device=logits.device)) * running[:, -1:]
-    return torch.searchsorted(running, target)[:, 0]
+def _on_the_cpu(values: Any) -> Array:
+    return values.numpy(force=True) if isinstance(values, Tensor) else np.asarray(values)
 
 
-def _of(actions: Tensor, values: Tensor) -> Tensor:
-    return values.gather(1, actions[:, None])[:, 0]

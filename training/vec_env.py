@@ -1,6 +1,5 @@
 """A batch of games as a Stable-Baselines3 VecEnv."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,50 +8,44 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from meeplezoo.agents.loading import AgentSpec, load_agent
-from meeplezoo.envs.adapters.one_seat import START_TRIES, never_moved
 from meeplezoo.envs.adapters.referee import check_reward
-from meeplezoo.envs.core.batch import GameBatch, whole_numbers
+from meeplezoo.envs.core.batch import whole_numbers
 from meeplezoo.envs.core.encoders import Encoder
 from meeplezoo.envs.core.errors import ResetNeededError, check_whole
 from meeplezoo.envs.core.game import Game, load_game
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.core.memory import check_memory
-from meeplezoo.envs.core.players import play_rows, reset_agent
-from meeplezoo.envs.core.randomness import check_seed, derive_seed, new_streams
+from meeplezoo.envs.core.players import Agent
+from meeplezoo.envs.core.randomness import check_seed, derive_seed
+from meeplezoo.envs.core.slot import LEAD, REWARDS
+from meeplezoo.training.tables import Table
 
 __all__ = ["SelfPlayVecEnv"]
 
 
-class SelfPlayVecEnv(VecEnv):
-    """Each stream follows one seat through a game, and `opponent` moves for all the others.
+def pay_for(reward: str, score_bonus: float = 0.0) -> Array:
+    pay = np.zeros(len(REWARDS))
+    pay[check_reward(reward)] = 1
+    pay[LEAD] += score_bonus
+    return pay
 
-    A step's reward is all that the seat earned until its next decision, so a loss that comes
-    on another's move reaches it. The seat is drawn anew for each game. An opponent that has
-    `reset` and no `act_batch` may remember its game, so each stream gets a copy of its own.
-    """
+
+class TablesVecEnv(VecEnv):
+    """The streams of several tables, one after another."""
 
     render_mode = None
 
-    def __init__(
-        self,
-        game: str | Game,
-        num_envs: int,
-        opponent: AgentSpec = "random",
-        *,
-        seed: int | None = None,
-        encoder: str | Encoder = "flat",
-        reward: str = "outcome",
-        **options: Any,
-    ) -> None:
-        self.game = load_game(game, **options)
-        self._next_seed = check_seed(seed)
-        self.opponent = load_agent(opponent, self.game, self._next_seed)
-        self._encoder = self.game.encoder(encoder)
-        self._reward = check_reward(reward)
-        self._games: GameBatch | None = None
-        count, space = check_whole("num_envs", num_envs, 1), self._encoder.space
-        check_memory(f"{count:,} environments", count * 8 * int(np.prod(space.shape)))
-        super().__init__(count, space, gymnasium.spaces.Discrete(self.game.num_actions))
+    def __init__(self, tables: Sequence[Table], seed: int | None) -> None:
+        self._tables, self._next_seed, self._started = tables, check_seed(seed), False
+        edges = np.cumsum([0, *(table.count for table in tables)]).tolist()
+        self._shares = list(zip(tables, map(slice, edges, edges[1:]), strict=True))
+        space = tables[0].encoder.space
+        super().__init__(edges[-1], space, gymnasium.spaces.Discrete(tables[0].game.num_actions))
+
+    @property
+    def seats(self) -> Array:
+        """The learner's seat in each stream."""
+        return np.concatenate([table.seats for table in self._live()])
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Set the seed of the next `reset`."""
@@ -67,45 +60,34 @@ class SelfPlayVecEnv(VecEnv):
 
     def reset(self) -> Array:
         seed, self._next_seed = self._next_seed, derive_seed(self._next_seed, 0)
-        self._games = GameBatch.starting(
-            self.game, new_streams(derive_seed(seed, 1), self.num_envs)
-        )
-        self._seat_draws = np.random.default_rng(derive_seed(seed, 2))
-        reset_agent(self.opponent, derive_seed(seed, 3))
-        remembers = hasattr(self.opponent, "reset") and not hasattr(self.opponent, "act_batch")
-        self._twins = [copy.deepcopy(self.opponent) for _ in range(self.num_envs * remembers)]
-        self.seats = np.zeros(self.num_envs, np.int64)
-        self._earned = np.zeros(self.num_envs)
-        self._begin(self._games._all_rows())
-        return self._observe(self._games._all_rows())
+        for number, table in enumerate(self._tables):
+            table.start(derive_seed(seed, 1, number))
+        self._started = True
+        return self._observe()
 
     def step_async(self, actions: Array) -> None:
-        games = self._live()
-        games._apply(games._all_rows(), whole_numbers("actions", actions, self.num_envs))
+        self._live()
+        moves = whole_numbers("actions", actions, self.num_envs)
+        for table, share in self._shares:
+            table.games._check_moves(table.rows, moves[share])
+        for table, share in self._shares:
+            table.games._move(table.rows, moves[share])
 
     def step_wait(self) -> VecEnvStepReturn:
-        games = self._live()
-        rows = games._all_rows()
-        self._let_opponent_play(rows)
-        before, self._earned = self._earned, games._totals(self._reward)[rows, self.seats]
-        rewards, done = (self._earned - before).astype(np.float32), games.is_over
+        self._live()
+        rewards, done = np.empty(self.num_envs, np.float32), np.zeros(self.num_envs, np.bool_)
         infos: list[dict[str, Any]] = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
-        if len(ended := np.flatnonzero(done)):
-            truncated, returns = games.truncated, games.returns
-            for row, observation in zip(ended, self._observe(ended), strict=True):
-                infos[row] = {
-                    "TimeLimit.truncated": bool(truncated[row]),
-                    "terminal_observation": observation,
-                    "is_success": bool(returns[row, self.seats[row]] > 0),
-                }
-            self._begin(ended)
-        return self._observe(rows), rewards, done, infos
+        for table, share in self._shares:
+            rewards[share], endings = table.answer()
+            for row, info in endings.items():
+                infos[share.start + row], done[share.start + row] = info, True
+        return self._observe(), rewards, done, infos
 
     def action_masks(self) -> Array:
-        return self._live()._masks.astype(np.bool_)
+        return np.concatenate([table.games._masks for table in self._live()]).view(np.bool_)
 
     def close(self) -> None:
-        self._games = None
+        self._started = False
 
     def has_attr(self, attr_name: str) -> bool:
         return hasattr(self, attr_name)
@@ -130,38 +112,48 @@ class SelfPlayVecEnv(VecEnv):
     def env_is_wrapped(self, wrapper_class: type[Any], indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
-    def _live(self) -> GameBatch:
-        if self._games is None:
+    def _live(self) -> Sequence[Table]:
+        if not self._started:
             raise ResetNeededError("there are no games yet: call reset() first")
-        return self._games
+        return self._tables
 
-    def _observe(self, rows: Array) -> Array:
-        return self._encoder._of_rows(self._live(), rows, self.seats[rows])
+    def _observe(self) -> Array:
+        space: Any = self.observation_space
+        out = np.empty((self.num_envs, *space.shape), space.dtype)
+        for table, share in self._shares:
+            table.observe(out[share])
+        return out
 
-    def _begin(self, rows: Array) -> None:
-        """Start games in these streams, and play on to the learner's first decision."""
-        games = self._live()
-        for _ in range(START_TRIES):
-            games._restart(rows)
-            self.seats[rows] = self._seat_draws.integers(self.game.players, size=len(rows))
-            self._earned[rows] = self.game._opening._totals(self._reward)[self.seats[rows]]
-            for row in rows if self._twins else ():
-                reset_agent(self._twins[row], int(self._seat_draws.integers(2**63)))
-            self._let_opponent_play(rows)
-            rows = rows[games.is_over[rows]]
-            if not len(rows):
-                return
-        raise never_moved("the learner")
 
-    def _let_opponent_play(self, rows: Array) -> None:
-        games = self._live()
-        while True:
-            players = games.player[rows]
-            rows = rows[(players >= 0) & (players != self.seats[rows])]
-            if not len(rows):
-                return
-            if self._twins:
-                for row in rows:
-                    play_rows(self._twins[row], games, np.array([row]))
-            else:
-                play_rows(self.opponent, games, rows)
+class SelfPlayVecEnv(TablesVecEnv):
+    """Each stream follows one seat through a game, and `opponent` moves for all the others.
+
+    A step's reward is all that the seat earned until its next decision, so a loss that comes
+    on another's move reaches it. The seat is drawn anew for each game. An opponent that has
+    `reset` and no `act_batch` may remember its game, so each stream gets a copy of its own.
+    """
+
+    def __init__(
+        self,
+        game: str | Game,
+        num_envs: int,
+        opponent: AgentSpec = "random",
+        *,
+        seed: int | None = None,
+        encoder: str | Encoder = "flat",
+        reward: str = "outcome",
+        **options: Any,
+    ) -> None:
+        self.game, seed = load_game(game, **options), check_seed(seed)
+        count, bound = check_whole("num_envs", num_envs, 1), self.game.encoder(encoder)
+        check_memory(f"{count:,} environments", count * 8 * int(np.prod(bound.space.shape)))
+        agent = load_agent(opponent, self.game, seed)
+        super().__init__([Table(self.game, count, agent, bound, pay_for(reward))], seed)
+
+    @property
+    def opponent(self) -> Agent:
+        return self._tables[0].opponent
+
+    @opponent.setter
+    def opponent(self, agent: Agent) -> None:
+        self._tables[0].opponent = agent

@@ -78,6 +78,10 @@ class HeuristicAgent(SeededAgent):
         return actions
 
 
+def has_heuristic(game: Game) -> bool:
+    return game.id in _heuristics
+
+
 def _heuristic_for(game: Game) -> RateActions:
     if game.id not in _heuristics:
         raise ValueError(f"{game.id} has no heuristic; register_heuristic gives it one")

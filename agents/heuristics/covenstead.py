@@ -6,7 +6,9 @@ A meeple in the supply has a price, which falls as the tiles run out.
 
 from typing import Final
 
-from meeplezoo.envs.core.jit import compiled, lowest_bit, scratch, wide
+import numpy as np
+
+from meeplezoo.envs.core.jit import compiled, scratch, wide
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.covenstead import board, preview, rules
 from meeplezoo.envs.covenstead.features import (
@@ -28,7 +30,7 @@ from meeplezoo.envs.covenstead.layout import (
     Config,
     Position,
 )
-from meeplezoo.envs.covenstead.tiles import CENTRE, CLOISTER, FIELD, ROAD, SEGMENT_COUNT
+from meeplezoo.envs.covenstead.tiles import CLOISTER, FIELD, ROAD, SEGMENT_COUNT
 
 # The chance that a feature is finished in a long game, by its gaps.
 FINISH_CHANCE: Final = (1.0, 0.8, 0.55, 0.33, 0.2, 0.1)
@@ -37,6 +39,7 @@ MEEPLE_PRICE: Final = (0.0, 11.0, 8.0, 6.0, 4.5, 3.5, 3.0, 2.5)
 RIVALS_WEIGHT: Final = 0.8  # shared among them
 LONG_GAME: Final = 14.0  # turns of one's own
 MEAN_DIE: Final = 3.5
+CHANGE, BEST_CLAIM = range(2)  # a placement's two sums
 
 
 @compiled
@@ -102,47 +105,34 @@ def seat_in_ritual(pos: Position, config: Config) -> float:
 
 
 @compiled
-def rate_cloisters(pos: Position, config: Config, cell: int) -> float:
-    x, y = board.cell_place(pos, cell)
-    change = 0.0
-    for tile in pos.cloisters[: pos.cloister_count]:
-        if board.is_beside(pos, wide(tile), x, y):
-            before = feature_of(pos, wide(pos.segment_at[tile, CENTRE]))
-            after = Feature(CLOISTER, before.gaps - 1, 0, before.meeples, 0, 0)
-            change += advantage(pos, config, after) - advantage(pos, config, before)
-    return change
+def note(pos: Position, config: Config, feature: Feature, sign: int, sums: Array) -> None:
+    if feature.meeples:
+        sums[CHANGE] += sign * advantage(pos, config, feature)
+    else:
+        sums[BEST_CLAIM] = max(sums[BEST_CLAIM], claim(pos, config, feature))
 
 
 @compiled
-def rate_placement(pos: Position, config: Config, cell: int, turns: int, roots: Array) -> float:
-    change, best_claim, done = 0.0, max(seat_in_ritual(pos, config), 0.0), 0
-    for index in range(SEGMENT_COUNT[pos.in_hand]):
-        if done >> index & 1:
-            continue
-        feature, segments, absorbed = preview.grown(pos, cell, turns, index, roots)
-        done |= segments
-        if not feature.meeples:
-            best_claim = max(best_claim, claim(pos, config, feature))
-            continue
-        change += advantage(pos, config, feature)
-        while absorbed:
-            change -= advantage(pos, config, feature_of(pos, wide(roots[lowest_bit(absorbed)])))
-            absorbed &= absorbed - 1
-    return change + best_claim
+def rate_placements(pos: Position, config: Config, mask: Array, ratings: Array) -> None:
+    roots, sums = scratch(), scratch().view(np.float64)
+    ritual = max(seat_in_ritual(pos, config), 0.0)
+    for cell in range(pos.cell_count):
+        if board.fitting_turns(pos, pos.in_hand, cell):
+            preview.survey(pos, cell, roots)
+            sums[CHANGE] = 0.0
+            preview.visit_cloisters(pos, config, cell, note, sums)
+            cloisters = sums[CHANGE]
+            for turns in range(4):
+                if mask[PLACE + 4 * cell + turns]:
+                    sums[CHANGE], sums[BEST_CLAIM] = 0.0, ritual
+                    preview.visit(pos, config, cell, turns, roots, note, sums)
+                    ratings[PLACE + 4 * cell + turns] = cloisters + sums[CHANGE] + sums[BEST_CLAIM]
 
 
 @compiled
 def rate_actions(pos: Position, config: Config, mask: Array, ratings: Array) -> None:
     if pos.phase == PLACING:
-        roots = scratch()
-        for cell in range(pos.cell_count):
-            if board.fitting_turns(pos, pos.in_hand, cell):
-                preview.survey(pos, cell, roots)
-                cloisters = rate_cloisters(pos, config, cell)
-                for turns in range(4):
-                    if mask[PLACE + 4 * cell + turns]:
-                        rating = rate_placement(pos, config, cell, turns, roots)
-                        ratings[PLACE + 4 * cell + turns] = cloisters + rating
+        rate_placements(pos, config, mask, ratings)
     elif pos.phase == DEPLOYING:
         ratings[RITUAL] = seat_in_ritual(pos, config)
         for index in range(SEGMENT_COUNT[pos.design[pos.laid - 1]]):

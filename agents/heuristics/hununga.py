@@ -20,7 +20,6 @@ from meeplezoo.envs.hununga.layout import (
     RAISE,
     REROLL,
     RESURRECTION_SQUARES,
-    SIDE,
     SQUARES,
     TAKE,
     TO,
@@ -29,7 +28,15 @@ from meeplezoo.envs.hununga.layout import (
     Position,
     turned,
 )
-from meeplezoo.envs.hununga.walks import OBJECTIVE, Squares, beside, only, split_first, walk_ends
+from meeplezoo.envs.hununga.walks import (
+    OBJECTIVE,
+    Squares,
+    beside,
+    only,
+    split_first,
+    steps_to_objective,
+    walk_ends,
+)
 
 POINT: Final = 100.0
 PIECE: Final = 8.0  # and STRENGTH for each pip that it takes to capture
@@ -41,12 +48,6 @@ STURDY_HOLDER: Final = 3.0  # for each pip that it takes to capture a holder
 BESIDE_PRIEST: Final = 0.25 * POINT  # about the chance of a 6 in a turn
 GOOD_DIE: Final = 12.0  # a die whose best use is worth less is worth a reroll
 HOPELESS: Final = -1e9
-
-
-@compiled
-def steps_to_objective(square: int) -> int:
-    rank, file = divmod(square, SIDE)
-    return max(3 - rank, rank - 4, 0) + max(3 - file, file - 4, 0)
 
 
 @compiled

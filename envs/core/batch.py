@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from meeplezoo.envs.core.errors import IllegalActionError, check_whole
 from meeplezoo.envs.core.layout import GAME_OVER, Array
-from meeplezoo.envs.core.slot import OUTCOME, RESTART
+from meeplezoo.envs.core.slot import CATCH_UP, OUTCOME, RESTART
 from meeplezoo.envs.core.state import State
 
 if TYPE_CHECKING:
@@ -47,6 +47,19 @@ class GameBatch:
         batch = cls._blank(game, starts or [game._opening], len(streams))
         batch._note("dice")[:] = streams
         batch._restart(batch._all_rows())
+        return batch
+
+    @classmethod
+    def replaying(cls, game: Game, dice: Array, moves: Array, lengths: Array) -> GameBatch:
+        """Games from the opening with these dice, each after so many of its row of moves."""
+        batch = cls._blank(game, [game._opening], len(dice))
+        batch._slots[:] = batch._starts
+        batch._note("first_dice")[:] = batch._note("dice")[:, 0] = dice
+        batch._move(batch._all_rows(), np.full(len(dice), CATCH_UP, np.int64))
+        batch._note("length")[:] = 0
+        for made in range(lengths.max(initial=0)):
+            rows = np.flatnonzero(lengths > made)
+            batch._apply(rows, moves[rows, made].astype(np.int64))
         return batch
 
     @classmethod

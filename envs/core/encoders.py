@@ -85,6 +85,9 @@ class CompiledEncoder:
     def _of_rows(self, batch: GameBatch, rows: Array, seats: Array) -> Array:
         return self._of_slots(batch._slots[rows], seats)
 
+    def _into(self, batch: GameBatch, seats: Array, out: Array) -> None:
+        self._observe(batch._slots, self._game._raw_config, seats, out.reshape(len(batch), -1))
+
 
 class CustomEncoder:
     """A user's encoder, held to its own space."""
@@ -114,6 +117,9 @@ class CustomEncoder:
         for index, (row, seat) in enumerate(zip(rows, seats, strict=True)):
             out[index] = self(View(batch.state(row), int(seat)))
         return out
+
+    def _into(self, batch: GameBatch, seats: Array, out: Array) -> None:
+        out[...] = self._of_rows(batch, batch._all_rows(), seats)
 
 
 BoundEncoder = CompiledEncoder | CustomEncoder

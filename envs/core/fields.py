@@ -5,6 +5,8 @@ import itertools
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from meeplezoo.envs.core.jit import compiled
 from meeplezoo.envs.core.layout import Array
 
@@ -14,6 +16,21 @@ def offsets(lengths: Mapping[str, int]) -> Any:
     starts = [0, *itertools.accumulate(lengths.values())][:-1]
     named: Any = collections.namedtuple
     return named("Offsets", list(lengths))(*starts)
+
+
+def ones(names: str) -> dict[str, int]:
+    """Fields of one number each, from their names with spaces between."""
+    return dict.fromkeys(names.split(), 1)
+
+
+def places(field: slice, width: int) -> Array:
+    """Where each number of a field lies, in rows of this width."""
+    return np.arange(field.start, field.stop).reshape(-1, width)
+
+
+@compiled
+def raise_to(out: Array, at: int, value: float) -> None:
+    out[at] = max(out[at], np.float32(value))
 
 
 @compiled

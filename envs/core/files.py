@@ -2,13 +2,17 @@
 
 import codecs
 import contextlib
+import json
 import os
 import secrets
-from collections.abc import Iterator
+import tomllib
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, Final
 
 from meeplezoo.envs.core.errors import quoted
+
+DRAFTS: Final = ".*.????????.tmp"  # what `atomic_write` leaves if its process is killed
 
 
 def read_typed_text(option: str, path: Path, most_bytes: int) -> str:
@@ -28,6 +32,29 @@ def read_typed_text(option: str, path: Path, most_bytes: int) -> str:
         return data.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError:  # only titles and comments go beyond ASCII
         return data.decode("cp1252", errors="replace")
+
+
+def read_toml(option: str, path: Path, most_bytes: int) -> dict[str, Any]:
+    return _parsed(option, path, most_bytes, tomllib.loads, "TOML")  # type: ignore[no-any-return]
+
+
+def read_json(option: str, path: Path, most_bytes: int) -> Any:
+    return _parsed(option, path, most_bytes, json.loads, "JSON")
+
+
+def _parsed(
+    option: str, path: Path, most_bytes: int, parse: Callable[[str], Any], kind: str
+) -> Any:
+    text = read_typed_text(option, path, most_bytes).replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        return parse(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{option} {quoted(str(path))} is not valid {kind}: {error}") from None
+
+
+def write_json(path: Path, value: object) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps(value, indent=2, allow_nan=False).encode() + b"\n")
 
 
 @contextlib.contextmanager

@@ -104,12 +104,16 @@ def reset_agent(agent: Agent, seed: int) -> None:
 
 
 def play_rows(agent: Agent, batch: GameBatch, rows: Array) -> None:
-    """Have `agent` make the next move in these games, in the fastest way that it offers."""
-    decisions = Decisions(batch, rows)
+    """Have `agent` make the next move in these games."""
+    batch._apply(rows, choose_for(agent, Decisions(batch, rows)))
+
+
+def choose_for(agent: Agent, decisions: Decisions) -> Array:
+    """The agent's actions, in the fastest way that it offers. They may yet be illegal."""
     if isinstance(agent, ArrayAgent):
         actions = agent._choose(decisions)
     elif hasattr(agent, "act_batch"):
         actions = agent.act_batch(decisions.views())
     else:
         actions = np.array([view._state._check(agent.act(view)) for view in decisions.views()])
-    batch._apply(rows, whole_numbers("an agent's actions", actions, len(rows)))
+    return whole_numbers("an agent's actions", actions, len(decisions.masks))

@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from meeplezoo.envs.core.definition import GameDefinition
 from meeplezoo.envs.core.options import Option, flag
-from meeplezoo.envs.covenstead import encoders, layout, names, ritual, rules, text
+from meeplezoo.envs.covenstead import encoders, layout, names, ritual, rules, tactics, text
 
 COVENSTEAD = GameDefinition(
     name="covenstead",
@@ -26,7 +26,7 @@ COVENSTEAD = GameDefinition(
     weigh_outcomes=rules.weigh_outcomes,
     apply=rules.apply,
     score=rules.score,
-    encodings=encoders.ENCODINGS,
+    encodings=encoders.ENCODINGS | {"tactical": tactics.ENCODING},
     action_name=names.action_name,
     outcome_name=names.outcome_name,
     text=text.text,

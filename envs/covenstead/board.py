@@ -81,12 +81,20 @@ def _copy_cell(pos: Position, source: int, target: int) -> None:
 
 
 @compiled
-def open_cell(pos: Position, x: int, y: int) -> int:
-    """The rank of this empty cell in the frontier, which it joins if it is new."""
-    key, cell, above = cell_key(x, y), 0, wide(pos.cell_count)
+def rank_of(pos: Position, key: int) -> int:
+    """Where a cell is in the frontier, or would be."""
+    cell, above = 0, wide(pos.cell_count)
     while cell < above:
         middle = (cell + above) >> 1
         cell, above = (middle + 1, above) if pos.cell_keys[middle] < key else (cell, middle)
+    return cell
+
+
+@compiled
+def open_cell(pos: Position, x: int, y: int) -> int:
+    """The rank of this empty cell in the frontier, which it joins if it is new."""
+    key = cell_key(x, y)
+    cell = rank_of(pos, key)
     if cell == pos.cell_count or pos.cell_keys[cell] != key:
         for later in range(pos.cell_count, cell, -1):
             _copy_cell(pos, later - 1, later)

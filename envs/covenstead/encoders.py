@@ -9,7 +9,7 @@ from typing import Final
 import numpy as np
 
 from meeplezoo.envs.core.definition import ActionRows, Encoding
-from meeplezoo.envs.core.fields import offsets, seat_after, squash
+from meeplezoo.envs.core.fields import offsets, places, seat_after, squash
 from meeplezoo.envs.core.jit import compiled, count_bits, lowest_bit, scratch, wide
 from meeplezoo.envs.core.layout import GAME_OVER, Array
 from meeplezoo.envs.covenstead import board, preview, rules
@@ -180,27 +180,25 @@ def write_cell(pos: Position, cell: int, out: Array) -> None:
 
 
 @compiled
-def write_surroundings(pos: Position, cell: int, out: Array, beside: Array) -> None:
-    """Note the cell's neighbours, and in `beside` what any tile here does for claimed cloisters."""
+def write_surroundings(pos: Position, cell: int, out: Array) -> None:
     x, y = board.cell_place(pos, cell)
-    beside[:_PLACEMENT_WIDTH] = 0
     balance = 0
     for index in range(pos.cloister_count):
         tile = wide(pos.cloisters[index])
-        if board.is_beside(pos, tile, x, y):
-            before = feature_of(pos, wide(pos.segment_at[tile, CENTRE]))
-            tally(pos, before, -1, beside)
-            tally(pos, Feature(before.kind, before.gaps - 1, 0, before.meeples, 0, 0), 1, beside)
-            balance += (1 if pos.meeple_owner[tile] == pos.mover else -1) * (before.meeples != 0)
+        if board.is_beside(pos, tile, x, y) and pos.meeples[pos.segment_at[tile, CENTRE]]:
+            balance += 1 if pos.meeple_owner[tile] == pos.mover else -1
     at = _AT.cells + cell * _CELL_WIDTH
     out[at + _CELL.tiles_around] = board.tiles_around(pos, x, y) / 8
     out[at + _CELL.cloisters] = squash(balance, 1)
 
 
 @compiled
-def tally(pos: Position, feature: Feature, sign: int, row: Array) -> None:
-    """Add a claimed feature's part to a placement's row, or take it away."""
+def tally(pos: Position, config: Config, feature: Feature, sign: int, row: Array) -> None:
+    """Add a feature's part to a placement's row, or take it away."""
     if not feature.meeples:
+        column = _ROW.free_finished if is_finished(feature) else _ROW.free_open
+        column = _ROW.free_field if feature.kind == FIELD else column
+        row[column] = max(row[column], worth(pos, feature))
         return
     winners, points = leaders(feature.meeples), sign * worth(pos, feature)
     mine = winners >> wide(pos.mover) & 1
@@ -220,39 +218,22 @@ def tally(pos: Position, feature: Feature, sign: int, row: Array) -> None:
 
 
 @compiled
-def tally_placement(pos: Position, cell: int, turns: int, roots: Array, row: Array) -> None:
-    done = 0
-    for index in range(SEGMENT_COUNT[pos.in_hand]):
-        if done >> index & 1:
-            continue
-        feature, segments, absorbed = preview.grown(pos, cell, turns, index, roots)
-        done |= segments
-        if feature.meeples:
-            tally(pos, feature, 1, row)
-            while absorbed:
-                tally(pos, feature_of(pos, wide(roots[lowest_bit(absorbed)])), -1, row)
-                absorbed &= absorbed - 1
-        else:
-            column = _ROW.free_finished if is_finished(feature) else _ROW.free_open
-            column = _ROW.free_field if feature.kind == FIELD else column
-            row[column] = max(row[column], worth(pos, feature))
-
-
-@compiled
-def write_placements(pos: Position, out: Array) -> None:
+def write_placements(pos: Position, config: Config, out: Array) -> None:
     roots, beside, row = scratch(), scratch(), scratch()
     for cell in range(pos.cell_count):
         fitting = board.fitting_turns(pos, pos.in_hand, cell)
         if not fitting:
             continue
         preview.survey(pos, cell, roots)
-        write_surroundings(pos, cell, out, beside)
+        write_surroundings(pos, cell, out)
+        beside[:_PLACEMENT_WIDTH] = 0
+        preview.visit_cloisters(pos, config, cell, tally, beside)
         while fitting:
             turns = lowest_bit(fitting)
             fitting &= fitting - 1
             for column in range(_PLACEMENT_WIDTH):
                 row[column] = beside[column]
-            tally_placement(pos, cell, turns, roots, row)
+            preview.visit(pos, config, cell, turns, roots, tally, row)
             written = out[_AT.placements + (4 * cell + turns) * _PLACEMENT_WIDTH :]
             for column in range(_PLACEMENT_WIDTH):
                 written[column] = squash(row[column], 4)
@@ -269,27 +250,31 @@ def write_meeple_choices(pos: Position, out: Array) -> None:
 
 
 @compiled
-def write_flat(pos: Position, config: Config, seat: int, out: Array) -> None:
+def write_position(pos: Position, config: Config, seat: int, out: Array) -> None:
     write_facts(pos, config, seat, out)
     write_claims(pos, config, seat, out)
     write_tiles(pos, config, seat, out)
+
+
+@compiled
+def write_flat(pos: Position, config: Config, seat: int, out: Array) -> None:
+    write_position(pos, config, seat, out)
     for cell in range(min(pos.cell_count, CELLS)):
         write_cell(pos, cell, out)
     if pos.phase == PLACING:
-        write_placements(pos, out)
+        write_placements(pos, config, out)
     elif pos.phase == DEPLOYING:
         write_meeple_choices(pos, out)
 
 
 def _choice_rows(config: Config, fields: Mapping[str, slice]) -> list[ActionRows]:
-    def places(name: str, width: int) -> Array:
-        return np.arange(fields[name].start, fields[name].stop).reshape(-1, width)
-
-    cells = places("cells", _CELL_WIDTH).repeat(4, axis=0)
-    placements = np.hstack([places("placements", _PLACEMENT_WIDTH), cells])
+    cells = places(fields["cells"], _CELL_WIDTH).repeat(4, axis=0)
+    placements = np.hstack([places(fields["placements"], _PLACEMENT_WIDTH), cells])
     return [
         ActionRows(PLACE + np.arange(4 * CELLS), placements),
-        ActionRows(MEEPLE + np.arange(MEEPLE_CHOICES), places("meeple_choices", _MEEPLE_WIDTH)),
+        ActionRows(
+            MEEPLE + np.arange(MEEPLE_CHOICES), places(fields["meeple_choices"], _MEEPLE_WIDTH)
+        ),
     ]
 
 

@@ -1,18 +1,21 @@
 """What a placement would do to the features, without making it. For encoders and heuristics."""
 
+from collections.abc import Callable
 from typing import Final
 
 from meeplezoo.envs.core.jit import bit, compiled, count_bits, has, lowest_bit, wide
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.covenstead import board
 from meeplezoo.envs.covenstead.features import Feature, feature_of, joined, root_at
-from meeplezoo.envs.covenstead.layout import Position
+from meeplezoo.envs.covenstead.layout import Config, Position
 from meeplezoo.envs.covenstead.tiles import (
+    CENTRE,
     CLOISTER,
     FACING_PORT,
     PORTS,
     PORTS_MET,
     SEGMENT_AT,
+    SEGMENT_COUNT,
     SEGMENT_KIND,
     SEGMENT_PENNANT,
     SEGMENT_PORTS,
@@ -20,6 +23,9 @@ from meeplezoo.envs.covenstead.tiles import (
 )
 
 TOUCHING: Final = 2 * PORTS
+
+Note = Callable[[Position, Config, Feature, int, Array], None]
+"""Compiled `(pos, config, feature, sign, row)`: a feature would come (+1) or go (-1)."""
 
 
 @compiled
@@ -92,3 +98,34 @@ def grown(
         segments,
         absorbed,
     )
+
+
+@compiled
+def visit(
+    pos: Position, config: Config, cell: int, turns: int, roots: Array, note: Note, row: Array
+) -> None:
+    """Note each feature that the tile would be part of, and each claimed one that it replaces."""
+    done = 0
+    for index in range(SEGMENT_COUNT[pos.in_hand]):
+        if has(done, index):
+            continue
+        feature, segments, absorbed = grown(pos, cell, turns, index, roots)
+        done |= segments
+        note(pos, config, feature, 1, row)
+        while absorbed and feature.meeples:
+            part = feature_of(pos, wide(roots[lowest_bit(absorbed)]))
+            if part.meeples:
+                note(pos, config, part, -1, row)
+            absorbed &= absorbed - 1
+
+
+@compiled
+def visit_cloisters(pos: Position, config: Config, cell: int, note: Note, row: Array) -> None:
+    """The same for the claimed cloisters around the cell, whatever tile it gets."""
+    x, y = board.cell_place(pos, cell)
+    for index in range(pos.cloister_count):
+        tile = wide(pos.cloisters[index])
+        before = feature_of(pos, wide(pos.segment_at[tile, CENTRE]))
+        if before.meeples and board.is_beside(pos, tile, x, y):
+            note(pos, config, Feature(CLOISTER, before.gaps - 1, 0, before.meeples, 0, 0), 1, row)
+            note(pos, config, before, -1, row)

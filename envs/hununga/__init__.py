@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from meeplezoo.envs.core.definition import GameDefinition
 from meeplezoo.envs.core.options import Option, turn_limit, whole_number
-from meeplezoo.envs.hununga import army, encoders, layout, names, rules, text
+from meeplezoo.envs.hununga import army, encoders, layout, names, rules, tactics, text
 
 HUNUNGA = GameDefinition(
     name="hununga",
@@ -26,7 +26,7 @@ HUNUNGA = GameDefinition(
     weigh_outcomes=rules.weigh_outcomes,
     apply=rules.apply,
     score=rules.score,
-    encodings=encoders.ENCODINGS,
+    encodings=encoders.ENCODINGS | {"tactical": tactics.ENCODING},
     action_name=names.action_name,
     outcome_name=names.outcome_name,
     text=text.text,

@@ -11,6 +11,7 @@ Squares: TypeAlias = np.uint64
 
 NOWHERE: Final = np.uint64(0)
 OBJECTIVE: Final = np.uint64(sum(1 << square for square in OBJECTIVE_SQUARES))
+FARTHEST: Final = 6  # steps from a corner to the objective
 
 _ONE: Final = np.uint64(1)
 _RANK: Final = np.uint64(SIDE)
@@ -28,6 +29,12 @@ def only(square: int) -> Squares:
 def split_first(squares: Squares) -> tuple[int, Squares]:
     """The lowest of the squares, and the rest."""
     return lowest_bit(squares), squares & (squares - _ONE)
+
+
+@compiled
+def steps_to_objective(square: int) -> int:
+    rank, file = divmod(square, SIDE)
+    return max(3 - rank, rank - 4, 0) + max(3 - file, file - 4, 0)
 
 
 @compiled

@@ -149,11 +149,11 @@ def write_planes(pos: Position, config: Config, seat: int, out: Array) -> None:
         out[(_FACT_COUNT + _PLANE_COUNT + int(config.colour[square])) * area + square] = 1
 
 
-def _as_planes(config: Config, counts: Mapping[str, int]) -> dict[str, int]:
+def as_planes(config: Config, counts: Mapping[str, int]) -> dict[str, int]:
     return {name: count * config.area for name, count in counts.items()}
 
 
-def _square_rows(config: Config, fields: Mapping[str, slice]) -> list[ActionRows]:
+def square_rows(config: Config, fields: Mapping[str, slice]) -> list[ActionRows]:
     squares = np.arange(config.area)
     planes = fields["pawns"].start + config.area * np.arange(_PLANE_COUNT)
     return [ActionRows(SQUARE + squares, squares[:, np.newaxis] + planes)]
@@ -162,14 +162,14 @@ def _square_rows(config: Config, fields: Mapping[str, slice]) -> list[ActionRows
 ENCODINGS: Final = {
     "flat": Encoding(
         write=write_flat,
-        fields=lambda config: FACTS | _as_planes(config, PLANES),
-        action_rows=_square_rows,
+        fields=lambda config: FACTS | as_planes(config, PLANES),
+        action_rows=square_rows,
         rows_from="pawns",
     ),
     "planes": Encoding(
         write=write_planes,
-        fields=lambda config: _as_planes(config, FACTS | PLANES | {"colours": len(LETTERS)}),
+        fields=lambda config: as_planes(config, FACTS | PLANES | {"colours": len(LETTERS)}),
         grid=lambda config: (config.ranks, config.files),
-        action_rows=_square_rows,
+        action_rows=square_rows,
     ),
 }

@@ -12,6 +12,7 @@ from meeplezoo.envs.wiraqocha import (
     layout,
     names,
     rules,
+    tactics,
     text,
     victory,
 )
@@ -37,7 +38,7 @@ WIRAQOCHA = GameDefinition(
     weigh_outcomes=choices.weigh_outcomes,
     apply=rules.apply,
     score=victory.score,
-    encodings=encoders.ENCODINGS,
+    encodings=encoders.ENCODINGS | {"tactical": tactics.ENCODING},
     action_name=names.action_name,
     outcome_name=names.outcome_name,
     text=text.text,

@@ -9,7 +9,7 @@ from typing import Final
 import numpy as np
 
 from meeplezoo.envs.core.definition import ActionRows, Encoding
-from meeplezoo.envs.core.fields import offsets, seat_after, squash
+from meeplezoo.envs.core.fields import offsets, ones, places, seat_after, squash
 from meeplezoo.envs.core.jit import compiled, compiled_apart, count_bits, has, wide
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.wiraqocha import attacks, deck, dice, layout, parts, shrines, valley, victory
@@ -18,12 +18,7 @@ from meeplezoo.envs.wiraqocha.parts import CARDS, DISCS, NONE, OPEN_ROUTES, ROUT
 
 _OBJECTIVES: Final = ROUTES - OPEN_ROUTES
 
-
-def _ones(names: str) -> dict[str, int]:
-    return dict.fromkeys(names.split(), 1)
-
-
-SEAT_ROW: Final = _ones(
+SEAT_ROW: Final = ones(
     "in_play mover cubes crystals relics score leviathan_cubes leviathan_crystals tiles camp_out "
     "income dice rerolls extraction unseen_discs has_reserved"
 ) | {
@@ -32,15 +27,15 @@ SEAT_ROW: Final = _ones(
     "objective": _OBJECTIVES,
     "ruled_out": _OBJECTIVES,
 }
-DISC_ROW: Final = dict.fromkeys(("reserve", "unseen", "shown", "graveyard"), MOST_PLAYERS) | _ones(
+DISC_ROW: Final = dict.fromkeys(("reserve", "unseen", "shown", "graveyard"), MOST_PLAYERS) | ones(
     "sent flies drills explores settles"
 )
 CARD_ROW: Final = {
     "owner": MOST_PLAYERS,
     "in_deck_at": deck.SIGHT,
     "reserved_by": MOST_PLAYERS,
-} | _ones("face_up face_down cubes crystals improved spent wanted")
-TILE_ROW: Final = {"owner": MOST_PLAYERS, "disc": DISCS, "shrine": 3} | _ones(
+} | ones("face_up face_down cubes crystals improved spent wanted")
+TILE_ROW: Final = {"owner": MOST_PLAYERS, "disc": DISCS, "shrine": 3} | ones(
     "laid row column mountain cubes dice rerolls vein relic jungle guard defence demon priest "
     "fortress field beside_mine objective target source"
 )
@@ -249,24 +244,21 @@ def write_whole(pos: Position, config: Config, seat: int, out: Array) -> None:
     write(pos, config, seat, True, out)
 
 
-def _argument_rows(config: Config, fields: Mapping[str, slice]) -> list[ActionRows]:
+def argument_rows(config: Config, fields: Mapping[str, slice]) -> list[ActionRows]:
     blocks = (
-        ("tiles", layout.TILE, TILES),
-        ("discs", layout.DISC, DISCS),
-        ("cards", layout.CARD, CARDS),
+        ("tiles", layout.TILE, TILES, _TILE_WIDTH),
+        ("discs", layout.DISC, DISCS, _DISC_WIDTH),
+        ("cards", layout.CARD, CARDS, _CARD_WIDTH),
     )
     return [
-        ActionRows(
-            first + np.arange(count),
-            np.arange(fields[name].start, fields[name].stop).reshape(count, -1),
-        )
-        for name, first, count in blocks
+        ActionRows(first + np.arange(count), places(fields[name], width))
+        for name, first, count, width in blocks
     ]
 
 
 ENCODINGS: Final = {
     "flat": Encoding(
-        write=write_flat, fields=lambda _: FIELDS, action_rows=_argument_rows, rows_from="discs"
+        write=write_flat, fields=lambda _: FIELDS, action_rows=argument_rows, rows_from="discs"
     )
 }
 WHOLE: Final = Encoding(write=write_whole, fields=lambda _: FIELDS)

@@ -1,0 +1,86 @@
+"""Small SVG charts, for learning curves and reports. Labels are escaped, so they stay text."""
+
+import html
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Final
+
+from meeplezoo.training.display import printable
+
+# Okabe and Ito's colours, which most people with colour blindness can tell apart.
+COLOURS: Final = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+_DASHES: Final = ("", "7 3", "2 3", "9 3 2 3")
+_GRID: Final = "#dddddd"
+_LONGEST_LABEL: Final = 28
+
+
+def escaped(text: str) -> str:
+    return html.escape(printable(text))
+
+
+def shortened(text: str) -> str:
+    """Both ends of a long name, since paths and options differ at the end."""
+    half = _LONGEST_LABEL // 2
+    return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def _text(x: float, y: float, text: str, anchor: str = "start", more: str = "") -> str:
+    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"{more}>{escaped(text)}</text>'
+
+
+def _line(points: Iterable[tuple[float, float]], colour: str, more: str = "") -> str:
+    path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+    return f'<polyline points="{path}" fill="none" stroke="{colour}"{more}/>'
+
+
+def _picture(title: str, width: int, height: int, parts: Iterable[str]) -> str:
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
+        f'role="img" aria-label="{escaped(title)}" font-family="sans-serif" font-size="12" '
+        f'fill="#222222">\n<rect width="{width}" height="{height}" fill="white"/>\n'
+        + "\n".join(parts)
+        + "\n</svg>\n"
+    )
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    """Up to seven round numbers from `low` to `high`."""
+    rough = (high - low or 1) / 6
+    unit = 10 ** math.floor(math.log10(rough))
+    step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= rough)
+    return [step * n for n in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
+
+
+def _brief(count: float) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if count >= size:
+            return f"{count / size:g}{suffix}"
+    return f"{count:g}"
+
+
+def curves(title: str, across: str, lines: Mapping[str, Sequence[Sequence[float]]]) -> str:
+    """Shares against a count. A point is the count, the share, and its interval's two ends."""
+    left, right, top, bottom = 48, 500, 34, 254
+    most = max(point[0] for points in lines.values() for point in points)
+
+    def place(count: float, share: float) -> tuple[float, float]:
+        return left + (right - left) * count / most, bottom - (bottom - top) * share
+
+    parts = [_text(left, 20, title, more=' font-size="14" font-weight="bold"')]
+    for share in (0, 0.25, 0.5, 0.75, 1):
+        parts.append(_line([place(0, share), place(most, share)], _GRID))
+        parts.append(_text(left - 6, place(0, share)[1] + 4, f"{share:.0%}", "end"))
+    parts += [_text(place(at, 0)[0], bottom + 17, _brief(at), "middle") for at in _ticks(0, most)]
+    parts.append(_text((left + right) / 2, bottom + 35, across, "middle"))
+    for number, (label, points) in enumerate(lines.items()):
+        colour, y = COLOURS[number % len(COLOURS)], top + 6 + 19 * number
+        style = f' stroke-width="2" stroke-dasharray="{_DASHES[number % len(_DASHES)] or "none"}"'
+        band = [place(p[0], p[2]) for p in points] + [place(p[0], p[3]) for p in points[::-1]]
+        outline = " ".join(f"{x:.1f},{y:.1f}" for x, y in band)
+        parts.append(f'<polygon points="{outline}" fill="{colour}" opacity="0.15"/>')
+        dots = [place(*point[:2]) for point in points]
+        parts.append(_line(dots, colour, style))
+        parts += [f'<circle cx="{x:.1f}" cy="{y:.1f}" r="2" fill="{colour}"/>' for x, y in dots]
+        parts.append(_line([(right + 14, y), (right + 42, y)], colour, style))
+        parts.append(_text(right + 48, y + 4, shortened(label)))
+    return _picture(title, 740, max(bottom + 46, top + 19 * len(lines)), parts)
