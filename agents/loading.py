@@ -12,7 +12,9 @@ from typing import Any, TypeAlias
 from meeplezoo.agents.heuristics import HeuristicAgent
 from meeplezoo.agents.policy_file import load_policy
 from meeplezoo.agents.sb3 import load_sb3
+from meeplezoo.agents.search import MctsAgent
 from meeplezoo.agents.seeded import RandomAgent
+from meeplezoo.agents.shipped import load_shipped
 from meeplezoo.envs.core.errors import check_choice, quoted, unknown
 from meeplezoo.envs.core.game import Game, load_game
 from meeplezoo.envs.core.players import Agent, check_agent
@@ -24,6 +26,8 @@ AgentSpec: TypeAlias = str | os.PathLike[str] | Agent
 _BUILT_IN: dict[str, Factory] = {
     "random": lambda game, seed: RandomAgent(seed),
     "heuristic": HeuristicAgent,
+    "mcts": MctsAgent,
+    "ppo": load_shipped,
 }
 _factories = dict(_BUILT_IN)
 _OTHER_FORMS = ("FILE.npz", "sb3:FILE.zip", "MODULE:FACTORY")

@@ -25,7 +25,9 @@ class LegalChoices:
         if not deterministic:  # the largest logit plus Gumbel noise is a draw from the softmax
             scores = scores - torch.rand_like(scores).clamp_(min=1e-20).log_().neg_().log_()
         actions = (self._keys % self._shape[1]).where(scores == self._greatest(scores), -1)
-        return actions.new_full(self._shape[:1], -1).scatter_reduce_(0, self._games, actions, "amax")
+        return actions.new_full(self._shape[:1], -1).scatter_reduce_(
+            0, self._games, actions, "amax"
+        )
 
     def log_probability(self, actions: Tensor) -> Tensor:
         wanted = torch.arange(len(actions), device=actions.device) * self._shape[1] + actions

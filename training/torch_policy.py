@@ -122,7 +122,9 @@ class RowPolicy(MaskableActorCriticPolicy):
 
     def _choices(self, observations: Any, masks: Any) -> tuple[LegalChoices, Tensor]:
         """The legal actions with their logits, and the trunk's summary."""
-        packed = observations if isinstance(observations, Packed) else self.pack(observations, masks)
+        packed = (
+            observations if isinstance(observations, Packed) else self.pack(observations, masks)
+        )
         device, width = self.device, self.action_count
         keys = np.flatnonzero(packed.legal)
         summary = self._summary(torch.as_tensor(packed.context, device=device))
@@ -169,5 +171,3 @@ class RowPolicy(MaskableActorCriticPolicy):
 
 def _on_the_cpu(values: Any) -> Array:
     return values.numpy(force=True) if isinstance(values, Tensor) else np.asarray(values)
-
-

@@ -64,13 +64,13 @@ _SIGNATURE = f"({SLOTS}, {CONFIG}, {MASKS}, {STREAMS}, float64[::1], {NUMBERS})"
 
 class HeuristicAgent(SeededAgent):
     def __init__(self, game: Game, seed: int | None) -> None:
-        _heuristic_for(game)
+        heuristic_for(game)
         super().__init__(seed)
 
     def _choose(self, decisions: Decisions) -> Array:
         game, count = decisions.game, len(decisions.masks)
         choose = game._engine.compile(
-            choose_by_heuristic, _SIGNATURE, rate_actions=_heuristic_for(game)
+            choose_by_heuristic, _SIGNATURE, rate_actions=heuristic_for(game)
         )
         ratings, actions = np.empty(game.num_actions), np.empty(count, np.int64)
         slots, streams = decisions.slots(), self._streams(count)
@@ -82,7 +82,7 @@ def has_heuristic(game: Game) -> bool:
     return game.id in _heuristics
 
 
-def _heuristic_for(game: Game) -> RateActions:
+def heuristic_for(game: Game) -> RateActions:
     if game.id not in _heuristics:
         raise ValueError(f"{game.id} has no heuristic; register_heuristic gives it one")
     return _heuristics[game.id]

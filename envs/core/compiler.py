@@ -12,6 +12,8 @@ from numba.core import errors, event
 from meeplezoo.envs.core.fingerprint import fingerprint
 from meeplezoo.envs.core.jit import OPTIONS, Function, compiled
 
+Signature = str | tuple[Any, ...]  # in Numba's notation, or as its types
+
 _templates: set[Callable[..., Any]] = set()
 _announced: set[str] = set()
 
@@ -29,9 +31,8 @@ class Compiler:
         self._title = title
         self._rules = ModuleType("rules")  # Numba looks up a module's members while compiling
         vars(self._rules).update({name: _as_callee(value) for name, value in rules.items()})
-        self._helpers: dict[FunctionType, Any] = {}
 
-    def compile(self, driver: Any, signature: str, **more: Any) -> Callable[..., Any]:
+    def compile(self, driver: Any, signature: Signature, **more: Any) -> Callable[..., Any]:
         """The driver, for the given argument types only, with `more` among its globals."""
         clone = self._clone(driver, {name: _as_callee(value) for name, value in more.items()})
         if numba.config.DISABLE_JIT:
@@ -57,10 +58,8 @@ class Compiler:
         for name in function.__code__.co_names:
             helper = namespace.get(name)
             if isinstance(helper, FunctionType) and helper in _templates:
-                if helper not in self._helpers:
-                    # Pasted in by Numba: as a function, it would take the rules through LLVM again.
-                    self._helpers[helper] = numba.njit(inline="always")(self._clone(helper, {}))
-                namespace[name] = self._helpers[helper]
+                # Pasted in by Numba: as a function, it would take the rules through LLVM again.
+                namespace[name] = numba.njit(inline="always")(self._clone(helper, more))
         clone = FunctionType(function.__code__, namespace)
         # The cache is keyed by this name, so a changed rule or table can never meet old code.
         version = fingerprint(clone, repr(OPTIONS), numba.config.BOUNDSCHECK)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from meeplezoo.envs.core import drivers
-from meeplezoo.envs.core.compiler import Compiler
+from meeplezoo.envs.core.compiler import Compiler, Signature
 from meeplezoo.envs.core.definition import GameDefinition
 from meeplezoo.envs.core.layout import Array, record_type
 from meeplezoo.envs.core.slot import slot_type
@@ -65,7 +65,7 @@ class Engine:
             resample=definition.secrets.resample if definition.secrets else _unchanged,
         )
 
-    def compile(self, driver: Driver, signature: str, **more: Any) -> Driver:
+    def compile(self, driver: Driver, signature: Signature, **more: Any) -> Driver:
         """Any driver, cloned for this game, with `more` among its globals."""
         key = (driver, *more.values())
         if key not in self._drivers:

@@ -60,6 +60,12 @@ def _scramble(word: Any) -> Any:
 
 
 @compiled
+def branch(word: Any, number: int) -> Any:
+    """The word of a stream of its own for each number, from the word of another."""
+    return _scramble(np.add(_scramble(word), np.uint64(number))) | np.uint64(1)
+
+
+@compiled
 def below(stream: Array, bound: int) -> int:
     """Advance a one-word stream, and draw evenly from `range(bound)`. `bound` is below 2**31."""
     stream[0] = np.add(stream[0], _STRIDE)

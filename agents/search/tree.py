@@ -1,0 +1,73 @@
+"""The statistics of a search below its root, in a hash table.
+
+A move is known by a hash of the moves and outcomes that led to it, so the samples of a seat's view
+share one tree, whatever secrets they hold.
+"""
+
+import math
+from typing import Final
+
+from meeplezoo.agents.heuristics.agent import best_of
+from meeplezoo.envs.core.jit import compiled, wide
+from meeplezoo.envs.core.layout import Array
+
+# The columns of the table. A move is offered each time that it is legal where it could be chosen.
+KEY, VISITS, OFFERS, TOTAL = range(4)
+COLUMNS: Final = 4
+ROOT: Final = 1
+
+_PRIME: Final = 2**42 - 11  # keys fit a float, and times the next number an int64
+_MULTIPLIER: Final = 1_048_583
+_MOVES: Final = 1 << 15
+
+
+def table_rows(simulations: int) -> int:
+    """A power of two. Each simulation adds one move, so the table stays half empty."""
+    return 2 << simulations.bit_length()
+
+
+@compiled
+def key_after(key: int, player: int, move: int) -> int:
+    return (key * _MULTIPLIER + (player + 1) * _MOVES + move) % _PRIME + 1
+
+
+@compiled
+def find(table: Array, key: int) -> int:
+    """The key's row, or the empty one that it would take."""
+    row = (key ^ key >> 13) & len(table) - 1
+    while table[row, KEY] != 0 and table[row, KEY] != key:
+        row = row + 1 & len(table) - 1
+    return row
+
+
+@compiled
+def select(
+    table: Array,
+    key: int,
+    player: int,
+    mask: Array,
+    ratings: Array,
+    widening: float,
+    exploration: float,
+    stream: Array,
+) -> int:
+    """UCB1 among the moves tried. Others join them, best rated first, as the visits grow.
+
+    Leaves in `mask` only the moves that are untried.
+    """
+    best, best_bound, tried, untried, visits = -1, -math.inf, 0, 0, 0.0
+    for move in range(len(mask)):
+        if not mask[move]:
+            continue
+        entry = table[find(table, key_after(key, player, move))]
+        if entry[VISITS] == 0:
+            untried += 1
+            continue
+        mask[move], tried, visits = 0, tried + 1, visits + entry[VISITS]
+        entry[OFFERS] += 1
+        doubt = math.sqrt(math.log(entry[OFFERS]) / entry[VISITS])
+        if entry[TOTAL] / entry[VISITS] + exploration * doubt > best_bound:
+            best, best_bound = move, entry[TOTAL] / entry[VISITS] + exploration * doubt
+    if untried and tried <= widening * math.sqrt(visits):
+        return wide(best_of(mask, ratings, stream))
+    return best
