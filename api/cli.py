@@ -3,7 +3,6 @@
 import os
 import sys
 import tempfile
-from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
@@ -13,22 +12,14 @@ from rich.console import Console
 from rich.table import Table
 
 import meeplezoo as mz
-from meeplezoo.agents.loading import parse_value
-from meeplezoo.envs.core.errors import MissingExtraError, check_choice, quoted
+from meeplezoo.commands.shared import GameName, Options, Players, Seed, game_options
+from meeplezoo.commands.training import train
+from meeplezoo.envs.core.errors import MissingExtraError
 from meeplezoo.training.display import printable, ratings_table
-from meeplezoo.training.settings import SETTINGS
 
 _DEMO_STEPS = 300_000
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-
-GameName = Annotated[str, typer.Argument(metavar="GAME", help="As `meeplezoo games` lists it.")]
-Players = Annotated[int | None, typer.Option(help="Seats at the table.  [default: the fewest]")]
-Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
-Options = Annotated[
-    list[str] | None,
-    typer.Option("--option", "-o", metavar="NAME=VALUE", help="A game's option; repeat for more."),
-]
 
 
 @app.callback(invoke_without_command=True)
@@ -70,25 +61,7 @@ def demo(seed: Seed = 0) -> None:
         Console().print(ratings_table(mz.tournament("hununga", entrants, games=3000, seed=seed)))
 
 
-@app.command()
-def train(
-    game: GameName,
-    out: Annotated[Path, typer.Option(metavar="FOLDER", help="A new or empty folder for the run.")],
-    steps: Annotated[int, typer.Option(help="The learner's decisions.")] = 1_000_000,
-    seed: Seed = 0,
-    players: Players = None,
-    option: Options = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Any other field of TrainConfig."),
-    ] = None,
-) -> None:
-    """Train a policy by self-play, and write FOLDER/policy.npz."""
-    chosen: dict[str, Any] = {"steps": steps, "seed": seed} | _assignments(
-        "--set", settings, SETTINGS
-    )
-    policy = mz.training.train(_load(game, players, option), out=out, **chosen)
-    print(f"Wrote {printable(str(policy))}")
+app.command()(train)
 
 
 @app.command()
@@ -107,30 +80,9 @@ def tournament(
     option: Options = None,
 ) -> None:
     """Play a round robin with the seats rotated, and print the ranking."""
-    loaded = _load(game, players, option)
+    loaded = mz.load_game(game, **game_options(game, players, option))
     result = mz.tournament(loaded, entrants, games=games, seed=seed, progress=sys.stderr.isatty())
     Console().print(ratings_table(result))
-
-
-def _load(name: str, players: int | None, assignments: list[str] | None) -> mz.Game:
-    options = _assignments("--option", assignments, mz.load_game(name).options)
-    if players is not None:
-        options["players"] = players
-    return mz.load_game(name, **options)
-
-
-def _assignments(
-    flag: str, assignments: list[str] | None, known: Collection[str]
-) -> dict[str, Any]:
-    values = {}
-    for assignment in assignments or ():
-        name, equals, value = assignment.partition("=")
-        if not equals:
-            raise ValueError(f"{flag} takes NAME=VALUE, not {quoted(assignment)}")
-        values[check_choice(f"name for {flag}", name.strip().replace("-", "_"), known)] = (
-            parse_value(value)
-        )
-    return values
 
 
 def main() -> NoReturn:

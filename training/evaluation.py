@@ -45,7 +45,9 @@ class Evaluator:
         )
         self._count, self._seed = config.evaluation_games, derive_seed(config.seed, 2)
         self._matches = [
-            (name_of(spec), game, load_agent(spec, game, 0)) for spec in specs for game in games
+            (name_of(spec), game, load_agent(spec, game, 0))
+            for spec in specs
+            for game in dict.fromkeys(games)
         ]
 
     def measure(self, agent: Agent, steps: int, seconds: float) -> Iterator[Point]:

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from threadpoolctl import threadpool_limits
 from torch.utils import tensorboard  # noqa: F401 (SB3 would report its absence only later)
 
 from meeplezoo.agents.policy import PolicyAgent
@@ -192,7 +193,7 @@ def _torch_to_ourselves(threads: int) -> Iterator[None]:
     their_threads = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), threadpool_limits(1, "blas"):  # NumPy's would spin
             yield
     finally:
         torch.set_num_threads(their_threads)

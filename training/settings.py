@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Final
 
@@ -23,7 +23,7 @@ def _setting(default: Any, check: Check, about: str) -> Any:
     return dataclasses.field(default=default, metadata=metadata)
 
 
-_WIDTHS: Callable[..., Any] = list_of(whole(1, 4096), 1, 16)
+_WIDTHS: Final = list_of(whole(1, 4096), 1, 16)
 _STEPS: Final = 10**12
 
 
@@ -45,12 +45,16 @@ class TrainConfig:
         "alone trains a best response to it.",
     )
     player_counts: Sequence[int] = _setting(
-        (), list_of(whole(2, 30), 0, 32), "Share the games among these numbers of players."
+        (),
+        list_of(whole(2, 30), 0, 32),
+        "Share the games among these numbers of players; a number may repeat.",
     )
     snapshots: int = _setting(20, whole(1, 10_000), "Snapshots for 'past', evenly over the run.")
     league_size: int = _setting(8, whole(1, 100), "How many of the latest snapshots are kept.")
     reward: str = _setting(
-        "outcome", checks.choice(REWARDS), "Or 'score', which pays at each change in the scores."
+        "outcome",
+        checks.choice(REWARDS),
+        "'outcome', or 'score', which pays at each change in the scores.",
     )
     score_bonus: float = _setting(0.0, fraction, "So much of 'score' is added to the reward.")
     teacher: AgentSpec = _setting("heuristic", checks.agent, "The agent to imitate first.")
@@ -76,7 +80,7 @@ class TrainConfig:
     num_envs: int = _setting(256, whole(1, 100_000), "Games at once.")
     rollout_steps: int = _setting(16, whole(1, 100_000), "Decisions in each, between updates.")
     batch_size: int = _setting(512, whole(2, 10**7), "Decisions for each step of the optimiser.")
-    epochs: int = _setting(3, whole(1, 100), "Passes over each rollout.")
+    epochs: int = _setting(2, whole(1, 100), "Passes over each rollout.")
     learning_rate: float = _setting(
         2e-3, fraction, "At the start. It falls in a straight line to a tenth of that."
     )
@@ -130,9 +134,41 @@ class TrainConfig:
 
 SETTINGS: Final = {field.name: field for field in dataclasses.fields(TrainConfig)}
 
-GAME_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
-    "covenstead": {"encoder": "tactical"},
-    "hununga": {"encoder": "tactical"},
-    "viginti": {"encoder": "tactical"},
-    "wiraqocha": {"encoder": "tactical"},
+# Long games pay too seldom by their outcome alone, so these also learn from the scores. Where an
+# opponent makes many moves in a row, more games at once keep its batches large.
+GAME_DEFAULTS: Final[Mapping[str, Mapping[str, Any]]] = {
+    "covenstead": {
+        "encoder": "tactical",
+        "hidden": (96, 48),
+        "row_hidden": (48,),
+        "score_bonus": 0.04,
+        "num_envs": 128,
+        "rollout_steps": 72,  # games begin together, and this is all of one
+        "batch_size": 1024,
+        "learning_rate": 3e-3,
+        "gamma": 0.98,
+        "gae_lambda": 0.6,
+    },
+    "hununga": {"encoder": "tactical", "hidden": (64, 64)},
+    "viginti": {
+        "encoder": "tactical",
+        "hidden": (64, 32),
+        "row_hidden": (48,),
+        "score_bonus": 0.3,
+        "num_envs": 1024,
+        "batch_size": 1024,
+        "gamma": 0.98,
+        "gae_lambda": 0.85,
+    },
+    "wiraqocha": {
+        "encoder": "tactical",
+        "hidden": (128, 64),
+        "row_hidden": (48,),
+        "score_bonus": 0.01,
+        "num_envs": 1024,
+        "batch_size": 1024,
+        "learning_rate": 1e-3,
+        "gamma": 0.997,
+        "gae_lambda": 0.93,
+    },
 }
