@@ -1,5 +1,7 @@
 """Turning a name such as "heuristic" or "run/policy.npz:greedy=true" into an agent."""
 
+import contextlib
+import functools
 import importlib
 import inspect
 import json
@@ -65,6 +67,24 @@ def load_agent(spec: AgentSpec, game: str | Game, seed: int | None = None, **opt
         return check_agent(agent)
     except ValueError as error:
         raise ValueError(f"the factory {quoted(name)} gave no agent: {error}") from None
+
+
+def factory_for(spec: str) -> Factory | None:
+    """The user's factory that `spec` names, with its options; None for our agents and files."""
+    name, options = _split_options(spec)
+    if name in _BUILT_IN or name.startswith("sb3:") or name.lower().endswith(".npz"):
+        return None
+    return functools.partial(_find_factory(name), **options)
+
+
+def baselines(game: Game) -> list[str]:
+    """The built-in agents that this game has, under its options."""
+    names = []
+    for name in _BUILT_IN:
+        with contextlib.suppress(ValueError):
+            load_agent(name, game, 0)
+            names.append(name)
+    return names
 
 
 def name_of(spec: AgentSpec) -> str:

@@ -12,10 +12,12 @@ from rich.console import Console
 from rich.table import Table
 
 import meeplezoo as mz
-from meeplezoo.commands.shared import GameName, Options, Players, Seed, game_options
+from meeplezoo.commands.shared import Seed
+from meeplezoo.commands.tournaments import tournament
 from meeplezoo.commands.training import train
 from meeplezoo.envs.core.errors import MissingExtraError
-from meeplezoo.training.display import printable, ratings_table
+from meeplezoo.training.display import printable
+from meeplezoo.training.tournaments.terminal import summary
 
 _DEMO_STEPS = 300_000
 
@@ -58,31 +60,11 @@ def demo(seed: Seed = 0) -> None:
         except MissingExtraError as error:
             print(f"Skipped: {error}")
         print(f"Playing a tournament: {', '.join(entrants)}.", flush=True)
-        Console().print(ratings_table(mz.tournament("hununga", entrants, games=3000, seed=seed)))
+        Console().print(summary(mz.tournament("hununga", entrants, games=3000, seed=seed)))
 
 
 app.command()(train)
-
-
-@app.command()
-def tournament(
-    game: GameName,
-    entrants: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="AGENT...",
-            help="Two or more of: random, heuristic, FILE.npz, sb3:FILE.zip, MODULE:FACTORY.",
-        ),
-    ],
-    games: Annotated[int, typer.Option(help="In all; rounded up to whole rotations.")] = 1000,
-    seed: Seed = 0,
-    players: Players = None,
-    option: Options = None,
-) -> None:
-    """Play a round robin with the seats rotated, and print the ranking."""
-    loaded = mz.load_game(game, **game_options(game, players, option))
-    result = mz.tournament(loaded, entrants, games=games, seed=seed, progress=sys.stderr.isatty())
-    Console().print(ratings_table(result))
+app.command()(tournament)
 
 
 def main() -> NoReturn:

@@ -1,7 +1,8 @@
 """Self-play training and tournaments. Only training imports torch, and only once it starts."""
 
-from meeplezoo.training.round_robin import TournamentResult, tournament
 from meeplezoo.training.runs import train
 from meeplezoo.training.settings import TrainConfig
+from meeplezoo.training.tournaments.director import load_tournament, tournament
+from meeplezoo.training.tournaments.result import TournamentResult
 
-__all__ = ["TournamentResult", "TrainConfig", "tournament", "train"]
+__all__ = ["TournamentResult", "TrainConfig", "load_tournament", "tournament", "train"]

@@ -2,7 +2,7 @@
 
 import html
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Final
 
 from meeplezoo.training.display import printable
@@ -84,3 +84,75 @@ def curves(title: str, across: str, lines: Mapping[str, Sequence[Sequence[float]
         parts.append(_line([(right + 14, y), (right + 42, y)], colour, style))
         parts.append(_text(right + 48, y + 4, shortened(label)))
     return _picture(title, 740, max(bottom + 46, top + 19 * len(lines)), parts)
+
+
+def _heading(title: str) -> str:
+    return _text(0, 14, title, more=' font-size="14" font-weight="bold"')
+
+
+def _label_width(labels: Iterable[str]) -> float:
+    return 12 + 7.2 * max(len(shortened(printable(label))) for label in labels)
+
+
+def intervals(
+    title: str,
+    spans: Sequence[tuple[str, float, float, float]],
+    even: float,
+    shown: Callable[[float], str],
+    width: int = 440,
+) -> str:
+    """A dot and its interval for each label, and a line at `even`."""
+    left, right, bottom = _label_width(span[0] for span in spans), width - 60, 26 + 22 * len(spans)
+    low, high = min(even, *(span[2] for span in spans)), max(even, *(span[3] for span in spans))
+    low, high = low - 0.05 * (high - low), high + 0.05 * (high - low)
+
+    def across(value: float) -> float:
+        return left + (right - left) * (value - low) / (high - low or 1)
+
+    parts = [_heading(title)]
+    for tick in _ticks(low, high):
+        parts.append(_line([(across(tick), 26), (across(tick), bottom)], _GRID))
+        parts.append(_text(across(tick), bottom + 15, shown(tick), "middle"))
+    parts.append(_line([(across(even), 24), (across(even), bottom + 2)], "#555555"))
+    for number, (label, value, least, most) in enumerate(spans):
+        y = 37 + 22 * number
+        parts.append(_text(left - 8, y + 4, shortened(printable(label)), "end"))
+        parts.append(
+            _line([(across(least), y), (across(most), y)], COLOURS[0], ' stroke-width="2"')
+        )
+        parts.append(f'<circle cx="{across(value):.1f}" cy="{y}" r="4" fill="{COLOURS[0]}"/>')
+        parts.append(_text(width - 2, y + 4, shown(value), "end"))
+    return _picture(title, width, bottom + 22, parts)
+
+
+def _bar(x: float, y: float, width: float, height: float) -> str:
+    size = f'width="{width:.1f}" height="{height:.1f}"'
+    return f'<rect x="{x:.1f}" y="{y:.1f}" {size} fill="{COLOURS[0]}"/>'
+
+
+def bars(title: str, counts: Mapping[str, int]) -> str:
+    left, total, parts = _label_width(counts), sum(counts.values()), [_heading(title)]
+    for number, (label, count) in enumerate(counts.items()):
+        y, length = 28 + 22 * number, (330 - left) * count / max(counts.values())
+        parts.append(_text(left - 8, y + 12, shortened(label), "end"))
+        parts.append(_bar(left, y, length, 16))
+        parts.append(_text(left + length + 6, y + 12, f"{count / total:.1%} ({count:,})"))
+    return _picture(title, 440, 32 + 22 * len(counts), parts)
+
+
+def histogram(title: str, first: int, width: int, counts: Sequence[int]) -> str:
+    """Bars for `width` whole numbers each, from `first` on."""
+    left, bottom, each, parts = 42, 130, min(384 / len(counts), 48), [_heading(title)]
+    tallest = max(counts) / sum(counts)
+    for tick in _ticks(0, tallest)[::2]:
+        y = bottom - 100 * tick / tallest
+        parts.append(_line([(left, y), (left + each * len(counts), y)], _GRID))
+        parts.append(_text(left - 6, y + 4, f"{tick:.0%}", "end"))
+    for number, count in enumerate(counts):
+        height = 100 * count / max(counts)
+        parts.append(_bar(left + each * number, bottom - height, each - 1, height))
+    for tick in _ticks(first, first + width * len(counts) - 1):
+        if tick == int(tick):
+            x = left + each * (tick - first + 0.5) / width
+            parts.append(_text(x, bottom + 15, f"{tick:,.0f}", "middle"))
+    return _picture(title, 440, bottom + 22, parts)

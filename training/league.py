@@ -58,7 +58,7 @@ class LeagueVecEnv(TablesVecEnv):
 
     def line_up(self, policy: Any, now: Snapshot, past: Sequence[Snapshot], seed: int) -> None:
         """Seat the networks for one rollout, and seed all that will draw during it."""
-        drawn = past[np.random.default_rng(seed).integers(len(past))]
+        drawn = past[int(np.random.default_rng(seed).integers(len(past)))]
         for role, snapshot in ((SELF, now), (PAST, drawn)):
             if self._selves[role]:
                 network = frozen(policy, snapshot)

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import dataclasses
+import math
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -62,7 +63,7 @@ class Learner(BaseCallback):
         with (
             _torch_to_ourselves(self._config.threads),
             contextlib.closing(logger),
-            progress_meter(total, "steps", progress) as self._report,
+            progress_meter(total, "steps", 0 if progress else math.inf) as self._report,
         ):
             model.set_logger(logger)
             if (folder / CHECKPOINT).exists():

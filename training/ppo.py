@@ -69,7 +69,7 @@ class LeaguePPO(MaskablePPO):
             super().train()
 
     def _imitate(self) -> None:
-        """Learn the teacher's choices in the positions that the learner reached, and their values."""
+        """Learn the teacher's choices, and the values, in positions that the learner reached."""
         policy, losses = self.policy, []
         policy.set_training_mode(True)
         update_learning_rate(policy.optimizer, IMITATION_RATE)

@@ -1,10 +1,13 @@
 """Ratings and shares of wins, with intervals that count a rotation, not a game, as one sample.
 
-The games of a rotation share their dice, so their results are not independent.
+`seating` and `returns` are shaped (games, seats), and each `seats` games in a row are a rotation.
+Its games share their dice, so their results are not independent.
 """
 
 import itertools
 import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -13,6 +16,7 @@ from meeplezoo.envs.core.layout import Array
 
 Z_95: Final = 1.959964
 ELO_PER_LOGIT: Final = 400 / math.log(10)
+_ROTATIONS_AT_ONCE: Final = 8192  # so that memory does not grow with the games
 
 
 class Interval(NamedTuple):
@@ -21,90 +25,125 @@ class Interval(NamedTuple):
     high: float
 
 
-class _Duels(NamedTuple):
-    """Comparisons between two entrants at one table, as parallel arrays."""
+class _Tally:
+    """Trials and successes of many kinds, summed by rotation, with the squares of those sums."""
 
-    rotation: Array
-    first: Array
-    second: Array
-    result: Array  # for the first: 1, 1/2 or 0
-    weight: Array
+    def __init__(self, kinds: int) -> None:
+        self._sums = np.zeros((5, kinds))
+        self.trials, self.successes = self._sums[:2]
+
+    def add(self, rotations: Array, kinds: Array, successes: Array) -> None:
+        count = self._sums.shape[1]
+        keys, groups = np.unique(rotations * count + kinds, return_inverse=True)
+        tried, won = np.bincount(groups), np.bincount(groups, successes)
+        for row, values in enumerate((tried, won, tried * tried, tried * won, won * won)):
+            self._sums[row] += np.bincount(keys % count, values, count)
+
+    def share(self, kind: int) -> Interval:
+        trials, successes, tried_squared, mixed, won_squared = self._sums[:, kind].tolist()
+        share = successes / trials
+        # As many independent trials as would vary this much. With a stray rotation added, a clean
+        # sweep counts each rotation once, as nothing shows that its games are independent.
+        size = tried_squared / trials
+        spread = won_squared - 2 * share * mixed + share**2 * tried_squared + 0.5 * size**2
+        count = trials**2 * (share * (1 - share) + 0.5 * size / trials) / spread
+        return wilson(share, count)
 
 
-def rate(entrants: int, rotations: Array, seating: Array, returns: Array) -> list[Interval]:
-    """Bradley-Terry strengths on the Elo scale, with mean zero, and their 95% intervals."""
-    duels = _with_prior(entrants, _duels(rotations, seating, returns))
-    strengths = np.zeros(entrants)
-    for _ in range(100):
-        surprise, information = _derivatives(strengths, duels)
-        step = np.linalg.pinv(information) @ _by_entrant(entrants, duels, surprise)
+@dataclass(frozen=True)
+class Fit:
+    """Bradley-Terry strengths, in logits with mean zero."""
+
+    strengths: Array
+    covariance: Array
+    duels: _Tally
+
+    def rating(self, entrant: int) -> Interval:
+        return _on_elo_scale(self.strengths[entrant], self.covariance[entrant, entrant])
+
+    def difference(self, first: int, second: int) -> Interval:
+        variance = self.covariance[np.ix_((first, second), (first, second))] * [[1, -1], [-1, 1]]
+        return _on_elo_scale(self.strengths[first] - self.strengths[second], variance.sum())
+
+    def head_to_head(self, first: int, second: int) -> tuple[int, Interval | None]:
+        """How many duels the two had, and the first's share of them."""
+        kind = first * len(self.strengths) + second
+        count = int(self.duels.trials[kind])
+        return count, self.duels.share(kind) if count else None
+
+
+def rate(entrants: int, seating: Array, returns: Array) -> Fit:
+    tally = _Tally(entrants**2)
+    for rotations, first, second, result in _duels(seating, returns):
+        tally.add(rotations, first * entrants + second, result)
+    # Half a win and half a loss for each entrant keep even a clean sweep finite.
+    prior = (1 - np.eye(entrants)) * 0.5 / (entrants - 1)
+    wins = tally.successes.reshape(entrants, entrants) + prior
+    met, strengths = wins + wins.T, np.zeros(entrants)
+    for _ in range(200):
+        expected = 1 / (1 + np.exp(strengths - strengths[:, np.newaxis]))
+        between = met * expected * (1 - expected)
+        # The information is singular, as only differences count. Adding 1 fixes the mean at zero.
+        inverse = np.linalg.inv(np.diag(between.sum(axis=1)) - between + 1) - 1 / entrants**2
+        step = inverse @ (wins - met * expected).sum(axis=1)
         strengths += step / max(1.0, np.abs(step).max())  # Newton's method, kept from leaping
         if np.abs(step).max() < 1e-10:
             break
-    surprise, information = _derivatives(strengths, duels)
     # The sandwich estimate: how much the rotations really differ, not how much the model expects.
-    pulls = np.zeros((duels.rotation.max() + 1, entrants))
-    np.add.at(pulls, (duels.rotation, duels.first), surprise)
-    np.add.at(pulls, (duels.rotation, duels.second), -surprise)
-    inverse = np.linalg.pinv(information)
+    stray = prior * ((1 - expected) ** 2 + expected**2) * prior.max()
+    spread = np.diag(stray.sum(axis=1)) - stray
+    for rotations, first, second, result in _duels(seating, returns):
+        keys, surprise = rotations * entrants + first, result - expected[first, second]
+        pulls = np.bincount(keys, surprise, _ROTATIONS_AT_ONCE * entrants).reshape(-1, entrants)
+        spread += pulls.T @ pulls
     # A handful of rotations can agree by luck, so until there are more the model's doubt is added.
-    doubt = min(1.0, entrants / len(np.unique(rotations))) * np.diag(inverse)
-    errors = np.sqrt(np.square(pulls @ inverse).sum(axis=0) + doubt)
-    return [
-        Interval(*(float(ELO_PER_LOGIT * (strength + z * error)) for z in (0, -Z_95, Z_95)))
-        for strength, error in zip(strengths, errors, strict=True)
-    ]
+    doubt = min(1.0, entrants * seating.shape[1] / len(seating))
+    return Fit(strengths, inverse @ spread @ inverse + doubt * inverse, tally)
 
 
-def _duels(rotations: Array, seating: Array, returns: Array) -> _Duels:
-    """Each winner beat each loser and drew with each other winner; losers are not compared."""
-    parts = []
-    for left, right in itertools.combinations(range(seating.shape[1]), 2):
-        best = np.maximum(returns[:, left], returns[:, right])
-        counts = (seating[:, left] != seating[:, right]) & (best >= 0)
-        result = (np.sign(returns[:, left] - returns[:, right]) + 1) / 2
-        columns = (rotations, seating[:, left], seating[:, right], result, np.ones(len(result)))
-        parts.append([column[counts] for column in columns])
-    return _Duels(*map(np.concatenate, zip(*parts, strict=True)))
+def _blocks(seating: Array, values: Array) -> Iterator[tuple[Array, Array, Array]]:
+    """Whole rotations at a time, each game with its rotation's number within the block."""
+    seats = seating.shape[1]
+    for first in range(0, len(seating), _ROTATIONS_AT_ONCE * seats):
+        games = slice(first, first + _ROTATIONS_AT_ONCE * seats)
+        yield (
+            np.arange(len(seating[games])) // seats,
+            seating[games].astype(np.int64),
+            values[games],
+        )
 
 
-def _with_prior(entrants: int, duels: _Duels) -> _Duels:
-    """Add half a win and half a loss for each entrant, so that even a clean sweep is finite."""
-    first, second = np.nonzero(~np.eye(entrants, dtype=np.bool_))
-    rotation = duels.rotation.max(initial=-1) + 1 + np.arange(len(first))
-    prior = (
-        rotation,
-        first,
-        second,
-        np.ones(len(first)),
-        np.full(len(first), 0.5 / (entrants - 1)),
+def _duels(all_seating: Array, all_returns: Array) -> Iterator[list[Array]]:
+    """Each winner beat each loser and drew with each other winner; losers are not compared.
+
+    A duel is its rotation, two entrants and the first's result, and is listed from both sides.
+    """
+    for rotations, seating, returns in _blocks(all_seating, all_returns):
+        parts = []
+        for left, right in itertools.permutations(range(seating.shape[1]), 2):
+            best = np.maximum(returns[:, left], returns[:, right])
+            counts = (seating[:, left] != seating[:, right]) & (best >= 0)
+            result = (np.sign(returns[:, left] - returns[:, right]) + 1) / 2
+            columns = (rotations, seating[:, left], seating[:, right], result)
+            parts.append([column[counts] for column in columns])
+        yield list(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _on_elo_scale(logits: float, variance: float) -> Interval:
+    margin = Z_95 * math.sqrt(variance)
+    # Rounded, since the last digits differ between processors and numbers of threads.
+    return Interval(
+        *(round(ELO_PER_LOGIT * float(logits + m), 4) + 0.0 for m in (0, -margin, margin))
     )
-    return _Duels(*map(np.concatenate, zip(duels, prior, strict=True)))
 
 
-def _derivatives(strengths: Array, duels: _Duels) -> tuple[Array, Array]:
-    """How far each result is from its expectation, and the Fisher information."""
-    expected = 1 / (1 + np.exp(strengths[duels.second] - strengths[duels.first]))
-    between = np.zeros((len(strengths), len(strengths)))
-    np.add.at(between, (duels.first, duels.second), duels.weight * expected * (1 - expected))
-    between += between.T
-    return duels.weight * (duels.result - expected), np.diag(between.sum(axis=1)) - between
-
-
-def _by_entrant(entrants: int, duels: _Duels, values: Array) -> Array:
-    return np.bincount(duels.first, values, entrants) - np.bincount(duels.second, values, entrants)
-
-
-def win_share(entrant: int, rotations: Array, seating: Array, wins: Array) -> Interval:
-    """The entrant's wins for each seat that it held, with Wilson's 95% interval."""
-    held = seating == entrant
-    seats = np.bincount(rotations, held.sum(axis=1))
-    won = np.bincount(rotations, (wins * held).sum(axis=1))
-    share = float(won.sum() / seats.sum())
-    # As many independent games as would vary this much. A stray rotation more keeps it finite.
-    spread = np.square(won - share * seats).sum() + 0.5
-    count = seats.sum() ** 2 * (share * (1 - share) + 0.5 / seats.sum()) / spread
-    return wilson(share, count)
+def win_shares(holders: int, all_seating: Array, all_wins: Array) -> list[Interval]:
+    """Each holder's wins for each seat that it held. Seats with a negative holder do not count."""
+    tally = _Tally(holders)
+    for rotations, seating, wins in _blocks(all_seating, all_wins):
+        games, seats = np.nonzero(seating >= 0)
+        tally.add(rotations[games], seating[games, seats], wins[games, seats])
+    return [tally.share(holder) for holder in range(holders)]
 
 
 def shares_of_win(returns: Array, truncated: Array) -> Array:

@@ -123,7 +123,7 @@ def _resumed(stored: object, given: Mapping[str, Any]) -> TrainConfig:
     for name, value in _described(config).items():
         if name not in _MAY_CHANGE and value != stored.get(name, value):
             raise ValueError(
-                f"the run has {name}={quoted(stored[name])}, and cannot go on with {quoted(value)}; "
+                f"the run has {name}={quoted(stored[name])}, not {quoted(value)}; on resuming, "
                 f"only these may change: {', '.join(_MAY_CHANGE)}"
             )
     if config.steps < stored.get("steps", 0):

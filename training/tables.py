@@ -70,8 +70,10 @@ class Table:
         }
 
     def restore(self, saved: Mapping[str, Array]) -> None:
-        dice = saved["dice"].view(np.uint64)
-        self.games = GameBatch.replaying(self.game, dice, saved["moves"], saved["lengths"])
+        self.games = GameBatch.with_dice(self.game, saved["dice"].view(np.uint64))
+        for made, moves in enumerate(saved["moves"].T.astype(np.int64)):
+            rows = self.rows[saved["lengths"] > made]
+            self.games._apply(rows, moves[rows])
         self.seats = saved["seats"].copy()
         self._earned = self._worth(self.games._note("totals"), self.rows)
         self._copy_opponent()

@@ -16,6 +16,7 @@ from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.core.options import MOST_TURNS, check_flag
 from meeplezoo.envs.core.players import Decisions
+from meeplezoo.envs.core.view import View
 
 MOST_SIMULATIONS: Final = 1_000_000
 _SIMULATIONS: Final = 400
@@ -94,6 +95,9 @@ class MctsAgent(SeededAgent):
                 room.streams[0] = streams[row]
                 actions[row] = run(slots[row : row + 1], game._raw_config, plan, room)
         return actions
+
+    def _compile(self, view: View) -> None:
+        _compiled_search(view.game, self._plan(view.game), _new_room(view.game, 1))
 
     def _plan(self, game: Game) -> Plan:
         offered = _evaluations.get(game.id, _Evaluation()) if self._guided else _Evaluation()

@@ -50,16 +50,13 @@ class GameBatch:
         return batch
 
     @classmethod
-    def replaying(cls, game: Game, dice: Array, moves: Array, lengths: Array) -> GameBatch:
-        """Games from the opening with these dice, each after so many of its row of moves."""
+    def with_dice(cls, game: Game, dice: Array) -> GameBatch:
+        """New games that roll from exactly these streams, as `Game.new_state` would."""
         batch = cls._blank(game, [game._opening], len(dice))
         batch._slots[:] = batch._starts
         batch._note("first_dice")[:] = batch._note("dice")[:, 0] = dice
         batch._move(batch._all_rows(), np.full(len(dice), CATCH_UP, np.int64))
         batch._note("length")[:] = 0
-        for made in range(lengths.max(initial=0)):
-            rows = np.flatnonzero(lengths > made)
-            batch._apply(rows, moves[rows, made].astype(np.int64))
         return batch
 
     @classmethod

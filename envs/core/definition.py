@@ -93,6 +93,8 @@ class GameDefinition:
     """`(pos, config, outcome)`: a name for any outcome number, possible or not."""
     text: Callable[[Any, Any, int | None], str]
     """`(pos, config, seat)`: the position as that seat knows it; for None, all of it."""
+    ending: Callable[[Any, Any], Mapping[str, str | float]] | None = None
+    """`(pos, config)`: facts of a game that was won, for tournaments to count or average."""
     secrets: Secrets | None = None
 
     @property

@@ -22,6 +22,7 @@ from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.core.memory import check_memory
 from meeplezoo.envs.core.options import parse_options
 from meeplezoo.envs.core.randomness import check_seed, new_streams
+from meeplezoo.envs.core.stamp import check_heading
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.trail import new_trail
 
@@ -195,6 +196,17 @@ def load_game(game: str | Game, **options: Any) -> Game:
     if isinstance(game, Game):
         return Game(game._definition, game._options | options) if options else game
     return Game(registry.find(game), options)
+
+
+def load_stamped(what: str, stored: Any, newest_format: int) -> Game:
+    """The game that stored data is for, with its options."""
+    check_heading(what, stored, newest_format)
+    game = load_game(f"{stored['game']}-v{stored['version']}")
+    for name, value in stored["options"].items():
+        # Stored options hold a file's contents, never its name, so they cannot have one opened.
+        if isinstance(value, str) and not isinstance(game._options.get(name, ""), str):
+            raise ValueError(f"{what} is damaged: its option {quoted(name)} is {quoted(value)}")
+    return Game(game._definition, stored["options"])
 
 
 def load_for(caller: Callable[..., Any], game: str | Game, options: Mapping[str, Any]) -> Game:

@@ -21,7 +21,8 @@ SCRATCH_SIZE = 40
 _INLINED_UP_TO = 1000  # bytes of bytecode; beyond that, compiling grows dearer than the call
 OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
-_registered: weakref.WeakSet[Callable[..., Any]] = weakref.WeakSet()
+# For each function under `compiled`: whether it is inlined.
+_registered: weakref.WeakKeyDictionary[Callable[..., Any], bool] = weakref.WeakKeyDictionary()
 
 
 def compiled(function: Function) -> Function:
@@ -39,7 +40,7 @@ def _register(function: Function, inline: bool) -> Function:
         # The built-in games allocate nothing, so they can skip the counting of references.
         allocates = not (function.__module__ or "").startswith("meeplezoo.envs.")
         register_jitable(**OPTIONS, forceinline=inline, _nrt=allocates)(function)
-        _registered.add(function)
+        _registered[function] = inline
     return function
 
 

@@ -23,8 +23,8 @@ def stamp(game: Game, format_number: int) -> dict[str, Any]:
     }
 
 
-def check_stamp(what: str, stored: object, game: Game, newest_format: int) -> None:
-    """Refuse data that is damaged, from a later release, or for another game or version."""
+def check_heading(what: str, stored: object, newest_format: int) -> None:
+    """Refuse data that is damaged, or from a later release."""
     if not isinstance(stored, Mapping):
         raise ValueError(f"{what} is damaged: expected a mapping, not {quoted(stored)}")
     for key, kind in _KINDS.items():
@@ -37,6 +37,11 @@ def check_stamp(what: str, stored: object, game: Game, newest_format: int) -> No
             f"{what} has format {stored['format']}, and this release of meeplezoo "
             f"reads formats up to {newest_format}"
         )
+
+
+def check_stamp(what: str, stored: Any, game: Game, newest_format: int) -> None:
+    """As `check_heading`, and refuse data for another game or version."""
+    check_heading(what, stored, newest_format)
     stored_id = f"{stored['game']}-v{stored['version']}"
     if stored_id != game.id:
         raise ValueError(f"{what} is for {quoted(stored_id)}, not {game.id!r}")

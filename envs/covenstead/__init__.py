@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from meeplezoo.envs.core.definition import GameDefinition
 from meeplezoo.envs.core.options import Option, flag
-from meeplezoo.envs.covenstead import encoders, layout, names, ritual, rules, tactics, text
+from meeplezoo.envs.covenstead import encoders, ending, layout, names, ritual, rules, tactics, text
 
 COVENSTEAD = GameDefinition(
     name="covenstead",
@@ -30,4 +30,5 @@ COVENSTEAD = GameDefinition(
     action_name=names.action_name,
     outcome_name=names.outcome_name,
     text=text.text,
+    ending=ending.ending,
 )

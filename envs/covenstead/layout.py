@@ -51,6 +51,7 @@ class Position(BasePosition):
     seated: int
     victim: int  # the seat that the first die named
     sitters = array(np.int8, SEATS)
+    from_ritual = array(np.int32, MOST_PLAYERS)  # its part of `points`
     sacrificed = array(np.int8, MOST_PLAYERS)
 
     # Tiles, in the order laid

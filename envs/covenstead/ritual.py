@@ -38,15 +38,21 @@ def take_seat(pos: Position) -> None:
 
 
 @compiled
+def pay(pos: Position, owner: int, points: int) -> None:
+    pos.points[owner] += points
+    pos.from_ritual[owner] += points
+
+
+@compiled
 def hold_ceremony(pos: Position, config: Config, victim: int, second_die: int) -> None:
     """The victim, unless NONE, is lost and pays its seat times the die. Others pay and return."""
     for seat in range(pos.seated):
         owner = pos.sitters[seat]
         if seat == victim:
-            pos.points[owner] += config.seat_values[seat] * second_die
+            pay(pos, owner, config.seat_values[seat] * second_die)
             pos.sacrificed[owner] += 1
         else:
-            pos.points[owner] += config.seat_values[seat]
+            pay(pos, owner, config.seat_values[seat])
             pos.supply[owner] += 1
     pos.seated, pos.victim = 0, NONE
 
@@ -55,6 +61,6 @@ def hold_ceremony(pos: Position, config: Config, victim: int, second_die: int) -
 def hold_last_ceremony(pos: Position, config: Config, die: int) -> None:
     """At the end of the game every seated meeple is lost, and pays its seat times one die."""
     for seat in range(pos.seated):
-        pos.points[pos.sitters[seat]] += config.seat_values[seat] * die
+        pay(pos, pos.sitters[seat], config.seat_values[seat] * die)
         pos.sacrificed[pos.sitters[seat]] += 1
     pos.seated = 0

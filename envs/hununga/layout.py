@@ -44,9 +44,11 @@ class Position(BasePosition):
     piece: int  # the square of the piece in use, or NONE
     victim: int  # the square under attack, or NONE
     tired: int  # the square of the piece that may not use the other die, or NONE
+    priest_fell_last: bool  # whether the latest point came from a priest
     dice = array(np.int32, 2)  # 0 while still to be rolled
     spent = array(np.int8, 2)
     points = array(np.int32, 2)
+    priests_taken = array(np.int8, 2)
     tokens = array(np.int8, 2)
     captured = array(np.int8, 2, PRIEST + 1)  # by owner and strength
     pieces = array(np.uint64, 2)  # by owner, a bit for each square

@@ -189,8 +189,10 @@ def reroll(pos: Position, die: int) -> None:
 
 
 @compiled
-def score_point(pos: Position, config: Config, seat: int) -> None:
+def score_point(pos: Position, config: Config, seat: int, for_priest: bool) -> None:
     pos.points[seat] += 1
+    pos.priests_taken[seat] += for_priest
+    pos.priest_fell_last = for_priest
     pos.tokens[1 - seat] = True
     if pos.points[seat] == config.points_to_win:
         finish(pos, 1 << seat)
@@ -202,7 +204,7 @@ def end_turn(pos: Position, config: Config) -> None:
     pos.turn += 1
     if pos.marker == rival:
         pos.marker = NONE
-        score_point(pos, config, rival)
+        score_point(pos, config, rival, False)
     if on_objective(pos, seat) and not on_objective(pos, rival):
         pos.marker = seat
     if pos.player != GAME_OVER:
@@ -242,7 +244,7 @@ def capture(pos: Position, config: Config, square: int) -> None:
     strength = lift(pos, rival, pos.victim)
     pos.captured[rival, strength] += 1
     if strength == PRIEST:
-        score_point(pos, config, seat)
+        score_point(pos, config, seat, True)
     walk(pos, config, square)
 
 

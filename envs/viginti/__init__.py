@@ -4,7 +4,17 @@ from importlib.resources import files
 
 from meeplezoo.envs.core.definition import GameDefinition
 from meeplezoo.envs.core.options import Option, turn_limit, whole_number
-from meeplezoo.envs.viginti import board, encoders, geometry, layout, names, rules, tactics, text
+from meeplezoo.envs.viginti import (
+    board,
+    encoders,
+    ending,
+    geometry,
+    layout,
+    names,
+    rules,
+    tactics,
+    text,
+)
 
 VIGINTI = GameDefinition(
     name="viginti",
@@ -30,4 +40,5 @@ VIGINTI = GameDefinition(
     action_name=names.action_name,
     outcome_name=names.outcome_name,
     text=text.text,
+    ending=ending.ending,
 )

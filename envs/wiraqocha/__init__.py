@@ -8,6 +8,7 @@ from meeplezoo.envs.wiraqocha import (
     choices,
     components,
     encoders,
+    ending,
     hidden,
     layout,
     names,
@@ -42,5 +43,6 @@ WIRAQOCHA = GameDefinition(
     action_name=names.action_name,
     outcome_name=names.outcome_name,
     text=text.text,
+    ending=ending.ending,
     secrets=Secrets(resample=hidden.resample, seen_as=hidden.seen_as, whole=encoders.WHOLE),
 )

@@ -22,7 +22,7 @@ def views(hununga):
     return [state.view() for state in random_states(hununga, games=1) if not state.is_over]
 
 
-@pytest.mark.parametrize("name", ["random", "heuristic"])
+@pytest.mark.parametrize("name", ["random", "heuristic", "mcts:simulations=8", "ppo"])
 class TestBuiltIn:
     def test_one_at_a_time_or_together_the_moves_are_the_same_and_legal(self, name, hununga, views):
         agent = mz.load_agent(name, hununga, seed=3)

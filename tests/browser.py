@@ -1,0 +1,33 @@
+"""A real browser, for the pages that we write."""
+
+import contextlib
+import os
+import shutil
+
+import pytest
+
+QUIET = (
+    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1200,900"
+)
+
+
+@contextlib.contextmanager
+def chromium():
+    webdriver = pytest.importorskip("selenium.webdriver")
+    programs = [
+        shutil.which("chromium") or shutil.which("google-chrome"),
+        shutil.which("chromedriver"),
+    ]
+    if not all(programs):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = programs[0]
+    for flag in [*QUIET.split(), "--host-resolver-rules=MAP * ~NOTFOUND"]:
+        options.add_argument(flag)
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # it will not start as root otherwise
+        options.add_argument("--no-sandbox")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(programs[1])) as driver:
+        yield driver
+        assert driver.get_log("browser") == []

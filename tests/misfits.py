@@ -1,0 +1,83 @@
+"""Agents for Bluff, good and bad, in a module that worker processes can import."""
+
+import ctypes
+import os
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+
+import toys  # noqa: F401
+
+
+def holds_four(view):
+    return bool(view.observation()[4])
+
+
+class Caller:
+    """Calls its card rightly, or wrongly."""
+
+    def __init__(self, right):
+        self.right, self.resets = right, 0
+
+    def reset(self, seed):
+        self.resets += 1
+
+    def act(self, view):
+        return int(view.observation()[3:5].any() == self.right)
+
+
+class Misfit:
+    """Calls rightly, but with a 4 in hand it commits its fault."""
+
+    def __init__(self, game=None, seed=None, fault="error"):
+        self.fault = fault
+
+    def act(self, view):
+        if not holds_four(view):
+            print("thinking")  # which must not reach a worker's own pipe
+            return Caller(True).act(view)
+        if self.fault == "exit":
+            os._exit(3)
+        if self.fault == "segfault":
+            ctypes.string_at(0)
+        if self.fault == "hang":
+            time.sleep(1000)
+        if self.fault == "quit":
+            raise SystemExit(0)
+        return 2 if self.fault == "illegal" else {}["=1+1 <b>"]
+
+
+class BatchedMisfit(Misfit):
+    def act_batch(self, views):
+        return [self.act(view) for view in views]
+
+
+class Dicer:
+    """Seeded by its factory, with no `reset`."""
+
+    def __init__(self, game, seed):
+        self.generator = np.random.default_rng(seed)
+
+    def act(self, view):
+        return self.generator.integers(2)
+
+
+class Saboteur(Caller):
+    """Once, if its fuse exists, it kills its own worker or the process that started that."""
+
+    def __init__(self, game, seed, fuse, victim="worker", after=10):
+        super().__init__(True)
+        self.fuse, self.victim, self.left = Path(fuse), victim, after
+
+    def act(self, view):
+        self.left -= 1
+        if self.left < 0:
+            try:
+                self.fuse.unlink()
+            except FileNotFoundError:
+                return super().act(view)
+            os.kill(os.getpid() if self.victim == "worker" else os.getppid(), signal.SIGKILL)
+            time.sleep(1000)
+        return super().act(view)

@@ -1,0 +1,1 @@
+"""Tournaments. `director.py` runs one, and `docs/tournaments.md` gives the method."""

@@ -1,0 +1,167 @@
+"""Runs a tournament: checks the request, has the missing batches played, and writes the results."""
+
+import contextlib
+import math
+import os
+import time
+from pathlib import Path
+from typing import Any, Final
+
+import numpy as np
+
+from meeplezoo.envs.core.errors import check_choice, check_whole, quoted
+from meeplezoo.envs.core.files import write_json
+from meeplezoo.envs.core.game import Game, load_for
+from meeplezoo.envs.core.randomness import check_seed
+from meeplezoo.training import folders
+from meeplezoo.training.display import progress_meter
+from meeplezoo.training.tournaments import backends, cluster, output
+from meeplezoo.training.tournaments.archive import Archive
+from meeplezoo.training.tournaments.entrants import Entrant, Entrants, enter
+from meeplezoo.training.tournaments.matches import Batch, Job
+from meeplezoo.training.tournaments.result import TournamentResult
+from meeplezoo.training.tournaments.set_up import MOST_GAMES, SETUP_FILE, Setup, read_setup
+
+MOST_WORKERS: Final = {"local": 256, "ray": 10_000}
+LARGEST_BATCH: Final = 4096
+_BATCHES: Final = "batches"
+_QUIET_SECONDS: Final = 5.0
+
+
+def tournament(
+    game: str | Game,
+    entrants: Entrants,
+    *,
+    games: int = 1000,
+    seed: int = 0,
+    challenger: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    on_illegal: str = "forfeit",
+    move_timeout: float | None = None,
+    workers: int | None = None,
+    backend: str = "local",
+    batch_size: int | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> TournamentResult:
+    """Play `games` in all, rounded up to whole rotations of the seats, and rate the entrants.
+
+    `entrants` is a list of what `load_agent` takes, or a dict that gives each a name. They play
+    a round robin, unless the one named `challenger` is to meet all the others. With `out`,
+    results are kept in that folder as they come, and the same call goes on after a kill.
+
+    An entrant's fault forfeits that game, or with `on_illegal="raise"` stops the tournament.
+    Games are played in this process, unless `workers`, `move_timeout` (in seconds) or
+    `backend="ray"` is given, or an entrant comes from a user's factory: only another process
+    can outlive a crash. `progress` appears by default once a run has lasted a few seconds.
+    """
+    game = load_for(tournament, game, options)
+    forgives = check_choice("on_illegal", on_illegal, ("forfeit", "raise")) == "forfeit"
+    check_choice("backend", backend, MOST_WORKERS)
+    if workers is not None:
+        workers = check_whole("workers", workers, 1, MOST_WORKERS[backend])
+    if backend == "ray":
+        cluster.import_ray()
+    games = _in_rotations(check_whole("games", games, 1, MOST_GAMES), game)
+    field = enter(entrants, game)
+    if challenger is not None:
+        check_choice("challenger", challenger, [entrant.name for entrant in field])
+    job = Job(game, field, check_seed(seed), forgives, _check_timeout(move_timeout))
+    size = _in_rotations(_batch_size(batch_size, games, field), game)
+    identities = [entrant.identity() for entrant in field]
+    setup = Setup(game, identities, challenger, games, job.seed, size, job.move_timeout)
+    setup.fixtures  # noqa: B018 (a schedule that cannot be drawn up is refused before any writing)
+    if out is None:
+        return _play(job, setup, Archive(None), workers, backend, progress)
+    folder = Path(out).expanduser().absolute()
+    _check_folder(folder, setup)
+    with folders.held(folder):
+        _check_folder(folder, setup)
+        write_json(folder / SETUP_FILE, setup.as_json())
+        archive = Archive(folder / _BATCHES)
+        try:
+            result = _play(job, setup, archive, workers, backend, progress)
+        except BaseException:
+            if archive.discard_if_empty():  # nothing was played, so free the folder again
+                (folder / SETUP_FILE).unlink()
+            raise
+        output.write_all(folder, result)
+    return result
+
+
+def load_tournament(folder: str | os.PathLike[str]) -> TournamentResult:
+    """The result of a finished tournament, from the folder that was its `out`."""
+    path = Path(folder).expanduser().absolute()
+    return TournamentResult(read_setup(path), Archive(path / _BATCHES))
+
+
+def _play(
+    job: Job,
+    setup: Setup,
+    archive: Archive,
+    workers: int | None,
+    backend: str,
+    progress: bool | None,
+) -> TournamentResult:
+    archive.prepare()
+    missing = [number for number in setup.batches if number not in archive]
+    sizes = {n: setup.games_of(n).stop - setup.games_of(n).start for n in missing}
+    batches = (Batch(number, setup.fixtures.part(setup.games_of(number))) for number in missing)
+    if not missing:
+        return TournamentResult(setup, archive)
+    theirs = job.forgives and any(entrant.build for entrant in job.entrants)
+    if backend == "ray" or (workers or 1) > 1:
+        _compile_once(job)
+    if backend == "ray":
+        results = cluster.on_ray(job, batches, workers)
+    elif workers or job.move_timeout or theirs:
+        results = backends.in_local_workers(job, batches, min(workers or 1, len(missing)))
+    else:
+        results = backends.in_this_process(job, batches)
+    began, before, played = time.perf_counter(), setup.games - sum(sizes.values()), 0
+    wait = {None: _QUIET_SECONDS, True: 0.0}.get(progress, math.inf)
+    with contextlib.closing(results), progress_meter(setup.games, "games", wait) as report:
+        for number, data in results:
+            archive.put(number, data)
+            played += sizes[number]
+            rate = played / (time.perf_counter() - began)
+            report(before + played, f"{rate:,.{0 if rate >= 100 else 1}f} a second")
+    return TournamentResult(setup, archive, rate)
+
+
+def _compile_once(job: Job) -> None:
+    """Fill Numba's cache, so that the workers of this machine need not each compile the game."""
+    state = job.game.new_state(seed=0)
+    job.game.batch([state])._apply(np.zeros(0, np.int64), np.zeros(0, np.int64))
+    for entrant in job.entrants:
+        if entrant.is_ours and entrant.agent and not state.is_over:
+            getattr(entrant.agent, "_compile", entrant.agent.act)(state.view())
+
+
+def _in_rotations(games: int, game: Game) -> int:
+    return -(-games // game.players) * game.players
+
+
+def _batch_size(asked: object, games: int, entrants: list[Entrant]) -> int:
+    """Large enough to keep a network busy, yet many enough to share out and to lose little."""
+    if asked is not None:
+        return check_whole("batch_size", asked, 1, LARGEST_BATCH)
+    if any(entrant.is_slow for entrant in entrants):
+        return max(math.isqrt(games) // 3, 1)
+    return min(max(4 * math.isqrt(games), 64), 1000)
+
+
+def _check_timeout(seconds: Any) -> float | None:
+    if seconds is None:
+        return None
+    is_number = isinstance(seconds, int | float | np.number) and not isinstance(seconds, bool)
+    if not (is_number and 0 < seconds < math.inf):
+        raise ValueError(f"move_timeout must be a number of seconds above 0, not {quoted(seconds)}")
+    return float(seconds)
+
+
+def _check_folder(folder: Path, setup: Setup) -> None:
+    if (folder / SETUP_FILE).exists():
+        setup.check_is_in(folder)
+    else:
+        folders.check_unused(folder, "not by a tournament: name a new or empty folder")

@@ -1,0 +1,139 @@
+"""The entrants of a tournament: their names, their agents, and what tells one from another."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from types import FunctionType, MethodType
+from typing import Any, Final
+
+import numpy as np
+
+from meeplezoo.agents.loading import AgentSpec, factory_for, load_agent, name_of
+from meeplezoo.agents.network import Network
+from meeplezoo.agents.policy import PolicyAgent
+from meeplezoo.agents.search import MctsAgent
+from meeplezoo.envs.core.errors import check_whole, quoted
+from meeplezoo.envs.core.game import Game
+from meeplezoo.envs.core.players import Agent, ArrayAgent
+
+MOST_ENTRANTS: Final = 100
+LONGEST_NAME: Final = 1000
+_DEEPEST: Final = 8  # levels of attributes in which weights are looked for
+
+Entrants = Mapping[str, AgentSpec] | Iterable[AgentSpec]
+
+
+@dataclass
+class Entrant:
+    name: str
+    spec: str | None
+    """What `load_agent` was given, unless that was the agent itself."""
+    agent: Agent | None
+    build: Callable[[Game, int], Agent] | None
+    """For an agent that a user's factory makes. Workers get this in place of the agent."""
+    is_ours: bool
+    """Whether it runs only our code, so that its errors are never forfeits."""
+    is_slow: bool
+    """Whether it gains nothing from batches."""
+    remembers: bool
+    """Whether it may keep track of its game, and so has one at a time."""
+
+    def ready(self, game: Game, seed: int) -> Agent:
+        """The agent. One that cannot be reset is built anew, so that its past changes nothing."""
+        if self.build and (self.agent is None or not hasattr(self.agent, "reset")):
+            self.agent = self.build(game, seed)
+        assert self.agent is not None
+        return self.agent
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | ({"agent": None} if self.build else {})
+
+    def identity(self) -> dict[str, Any]:
+        digest = hashlib.sha256()
+        for part in _weights(self.agent, _DEEPEST, set()):
+            digest.update(part)
+        kind = self.spec or type(self.agent).__qualname__
+        return {"name": self.name, "agent": kind, "weights": digest.hexdigest()[:16]}
+
+
+def enter(entrants: Entrants, game: Game) -> list[Entrant]:
+    return [_entrant(name, spec, game) for name, spec in _by_name(entrants).items()]
+
+
+def _entrant(name: str, spec: AgentSpec, game: Game) -> Entrant:
+    agent = load_agent(spec, game, seed=0)
+    named = os.fspath(spec) if isinstance(spec, str | os.PathLike) else None
+    batches = hasattr(agent, "act_batch")
+    runs_theirs = isinstance(agent, PolicyAgent) and not isinstance(agent.policy, Network)
+    return Entrant(
+        name=name,
+        spec=named,
+        agent=agent,
+        build=factory_for(named) if named else None,
+        is_ours=isinstance(agent, ArrayAgent) and not runs_theirs,
+        is_slow=isinstance(agent, MctsAgent) or not batches,
+        remembers=hasattr(agent, "reset") and not batches,
+    )
+
+
+def _by_name(entrants: Entrants) -> dict[str, AgentSpec]:
+    if isinstance(entrants, Mapping):
+        specs = dict(entrants)
+    elif isinstance(entrants, Iterable) and not isinstance(entrants, str):
+        specs, seen = {}, Counter[str]()
+        for spec in entrants:
+            name = base = name_of(spec)
+            while name in specs:
+                seen[base] += 1
+                name = f"{base} ({seen[base] + 1})"
+            specs[name] = spec
+    else:
+        raise ValueError(f"entrants must be a list or a dict of agents, not {quoted(entrants)}")
+    for name in specs:
+        if not isinstance(name, str) or not 1 <= len(name) <= LONGEST_NAME:
+            raise ValueError(
+                f"an entrant's name must be text, of 1 to {LONGEST_NAME:,} characters, "
+                f"not {quoted(name)}"
+            )
+    check_whole("the number of entrants", len(specs), 2, MOST_ENTRANTS)
+    return specs
+
+
+def _weights(value: Any, depth: int, seen: set[int]) -> Iterator[bytes]:
+    """The arrays and tensors that an agent holds. Plain numbers count only in our own classes.
+
+    A user's may be counters, which would make an agent differ from itself after a few games.
+    """
+    if id(value) in seen or depth < 0 or isinstance(value, type | Game):
+        return
+    seen.add(id(value))
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        yield value.tobytes()
+    elif type(value).__module__.startswith("torch") and hasattr(value, "detach"):
+        yield value.detach().cpu().double().numpy().tobytes()
+    else:
+        ours = type(value).__module__.startswith("meeplezoo.")
+        for part in _parts(value):
+            if ours and isinstance(part, int | str):
+                yield repr(part).encode()
+            yield from _weights(part, depth - 1, seen)
+
+
+def _parts(value: Any) -> Iterable[Any]:
+    if isinstance(value, dict | list | tuple):
+        return value.values() if isinstance(value, dict) else value
+    if isinstance(value, MethodType):
+        return [value.__self__]
+    if isinstance(value, FunctionType):
+        named = map(value.__globals__.get, value.__code__.co_names)
+        captured = [cell.cell_contents for cell in value.__closure__ or ()]
+        return [*captured, *(one for one in named if _holds_weights(one))]
+    if hasattr(type(value), "state_dict") and hasattr(value, "parameters"):  # a torch module
+        return list(value.state_dict(keep_vars=True).values())
+    return [] if isinstance(value, type(os)) else getattr(value, "__dict__", {}).values()
+
+
+def _holds_weights(value: object) -> bool:
+    return isinstance(value, np.ndarray) or hasattr(type(value), "state_dict")

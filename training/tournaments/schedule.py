@@ -1,0 +1,67 @@
+"""Who sits where. A rotation is one table played once from each turn of the seats, on one seed."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.core.randomness import derive_seed, new_streams
+
+
+class Fixtures(NamedTuple):
+    """Games in the order of their numbers, so that each `seats` in a row are a rotation."""
+
+    seating: Array
+    """Shaped (games, seats): the entrant in each seat."""
+    seeds: Array
+
+    def part(self, games: slice | Array) -> "Fixtures":
+        return Fixtures(self.seating[games], self.seeds[games])
+
+
+def draw_up(
+    entrants: int, seats: int, games: int, seed: int, challenger: int | None = None
+) -> Fixtures:
+    """At least `games` fixtures. A `challenger` has one seat at every table, and the rest share."""
+    rotations = -(-games // seats)
+    field = np.array([number for number in range(entrants) if number != challenger], np.int8)
+    open_seats = seats - (challenger is not None)
+    if rotations * open_seats < len(field):
+        least = -(-len(field) // open_seats) * seats
+        raise ValueError(f"games must be at least {least:,} for every entrant to play, not {games}")
+    tables = field[_tables(len(field), open_seats, rotations, derive_seed(seed, 0))]
+    if challenger is not None:
+        tables = np.insert(tables, 0, challenger, axis=1)
+    # Shuffled, so that nobody always follows the same rival.
+    tables = np.take_along_axis(tables, _shuffles(derive_seed(seed, 1), rotations, seats), axis=1)
+    turns = (np.arange(seats) + np.arange(seats)[:, np.newaxis]) % seats
+    # 48 bits, which spreadsheets and floats hold exactly.
+    seeds = (new_streams(derive_seed(seed, 2), rotations)[:, 0] >> np.uint64(16)).astype(np.int64)
+    return Fixtures(tables[:, turns].reshape(-1, seats), seeds.repeat(seats))
+
+
+def _tables(entrants: int, seats: int, rotations: int, seed: int) -> Array:
+    """Each fills the seats as evenly as it can. All tables play in turn, while all can."""
+    each, spare = divmod(seats, entrants)
+    cycles, left = divmod(rotations, math.comb(entrants, spare))
+    parts = [_dealt(entrants, spare, left, seed)]
+    if cycles:
+        every = list(itertools.combinations(range(entrants), spare))
+        parts.insert(0, np.tile(np.array(every, np.int8).reshape(len(every), spare), (cycles, 1)))
+    everyone = np.tile(np.arange(entrants, dtype=np.int8), (rotations, each))
+    return np.hstack([everyone, np.concatenate(parts)])
+
+
+def _dealt(entrants: int, size: int, count: int, seed: int) -> Array:
+    """Tables dealt from shuffled decks of the entrants, who so differ by one table at most."""
+    if not count:
+        return np.zeros((0, size), np.int8)
+    cards = math.lcm(entrants, size)  # going round one deck, so that no table gets a name twice
+    decks = _shuffles(seed, -(-count * size // cards), entrants).astype(np.int8)
+    return decks[:, np.arange(cards) % entrants].reshape(-1, size)[:count]
+
+
+def _shuffles(seed: int, count: int, size: int) -> Array:
+    return new_streams(seed, count * size).reshape(count, size).argsort(axis=1)
