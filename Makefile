@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/ready
 
-.PHONY: test demo lint format playthroughs bench soak
+.PHONY: test demo lint format playthroughs pictures bench ladder soak
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal
@@ -26,6 +26,12 @@ format: $(READY)
 playthroughs: $(READY)
 	$(BIN)/python tests/catalogue.py
 
+pictures: $(READY)
+	$(BIN)/python benchmarks/pictures.py
+
+ladder: $(READY)
+	$(BIN)/python benchmarks/ladder.py
+
 bench: $(READY)
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train,bench]"
 	$(BIN)/python benchmarks/speed.py
@@ -35,5 +41,5 @@ soak: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train,ray,dev]"
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train,render,ray,dev]"
 	touch $@

@@ -77,6 +77,10 @@ def factory_for(spec: str) -> Factory | None:
     return functools.partial(_find_factory(name), **options)
 
 
+def is_built_in(spec: str) -> bool:
+    return _split_options(spec)[0] in _BUILT_IN
+
+
 def baselines(game: Game) -> list[str]:
     """The built-in agents that this game has, under its options."""
     names = []

@@ -18,6 +18,7 @@ from meeplezoo.envs.core.players import Agent
 from meeplezoo.envs.core.registry import games
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.view import View
+from meeplezoo.envs.replays import write_replay
 from meeplezoo.factories import aec_env, batch_env, gym_env
 from meeplezoo.training import TournamentResult, tournament
 
@@ -50,4 +51,5 @@ __all__ = [
     "register_game",
     "tournament",
     "training",
+    "write_replay",
 ]

@@ -12,6 +12,8 @@ from rich.console import Console
 from rich.table import Table
 
 import meeplezoo as mz
+from meeplezoo.commands.playing import play
+from meeplezoo.commands.replaying import replay
 from meeplezoo.commands.shared import Seed
 from meeplezoo.commands.tournaments import tournament
 from meeplezoo.commands.training import train
@@ -65,6 +67,8 @@ def demo(seed: Seed = 0) -> None:
 
 app.command()(train)
 app.command()(tournament)
+app.command()(play)
+app.command()(replay)
 
 
 def main() -> NoReturn:

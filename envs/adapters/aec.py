@@ -8,7 +8,8 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from meeplezoo.envs.adapters.referee import RENDER_MODES, Referee, check_render_mode
+from meeplezoo.envs.adapters.referee import Referee
+from meeplezoo.envs.adapters.screen import RENDER_FPS, RENDER_MODES, Screen
 from meeplezoo.envs.core.encoders import Encoder
 from meeplezoo.envs.core.errors import IllegalActionError, ResetNeededError, quoted, unknown
 from meeplezoo.envs.core.game import Game
@@ -32,8 +33,14 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         render_mode: str | None = None,
     ) -> None:
         self.game = game
-        self.render_mode = check_render_mode(render_mode)
-        self.metadata = {"name": game.id, "render_modes": RENDER_MODES, "is_parallelizable": False}
+        self._screen = Screen(render_mode)
+        self.render_mode = self._screen.mode
+        self.metadata: dict[str, Any] = {
+            "name": game.id,
+            "render_modes": RENDER_MODES,
+            "render_fps": RENDER_FPS,
+            "is_parallelizable": False,
+        }
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
         self.agents: list[str] = []
         self.agent_selection = self.possible_agents[0]
@@ -111,14 +118,15 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         """The whole position, hidden parts included, from player_0's side."""
         return self.game._whole_encoder._of_state(self._referee.state, 0)
 
-    def render(self) -> str | None:
-        """In the mode "ansi", the board as the selected agent may see it."""
+    def render(self) -> str | Array | None:
+        """The board as the selected agent may see it."""
         if self.render_mode is None:
             return None
-        return self._referee.state.view(self._seats[self.agent_selection]).text()
+        view = self._referee.state.view(self._seats[self.agent_selection])
+        return self._screen.render(view, self.metadata["render_fps"])
 
     def close(self) -> None:
-        pass
+        self._screen.close()
 
     def _seat(self, agent: str) -> int:
         try:
@@ -144,6 +152,8 @@ class AecEnv(AECEnv):  # type: ignore[misc]
             self.terminations = dict.fromkeys(self.agents, not state.truncated)
             self.truncations = dict.fromkeys(self.agents, state.truncated)
         self.agent_selection = self.possible_agents[0 if over else state.player]
+        if self.render_mode == "human":
+            self.render()
 
     def _retire(self) -> None:
         """Let the selected agent leave a finished game."""

@@ -7,7 +7,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from meeplezoo.envs.adapters.referee import RENDER_MODES, Referee, check_render_mode
+from meeplezoo.envs.adapters.referee import Referee
+from meeplezoo.envs.adapters.screen import RENDER_FPS, RENDER_MODES, Screen
 from meeplezoo.envs.core.encoders import Encoder
 from meeplezoo.envs.core.errors import IllegalActionError, ResetNeededError, check_whole
 from meeplezoo.envs.core.game import Game
@@ -23,7 +24,7 @@ START_TRIES = 100
 class GymEnv(gymnasium.Env[Array, Any]):
     """A step is your action, then the opponent's until you are to move or the game is over."""
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 
     def __init__(
         self,
@@ -38,7 +39,8 @@ class GymEnv(gymnasium.Env[Array, Any]):
     ) -> None:
         self.game = game
         self.opponent = check_agent(opponent)
-        self.render_mode = check_render_mode(render_mode)
+        self._screen = Screen(render_mode)
+        self.render_mode = self._screen.mode
         self._fixed_seat = None if seat is None else check_whole("seat", seat, 0, game.players - 1)
         self.seat = self._fixed_seat or 0
         self._referee = Referee(game, reward, on_illegal)
@@ -92,12 +94,21 @@ class GymEnv(gymnasium.Env[Array, Any]):
         return mask_for(self.game_state, self.seat).astype(np.bool_)
 
     def render(self) -> Any:
-        """In the mode "ansi", the board as your seat may see it."""
-        return None if self.render_mode is None else self.game_state.view(self.seat).text()
+        """The board as your seat may see it."""
+        if self.render_mode is None:
+            return None
+        return self._screen.render(self.game_state.view(self.seat), self.metadata["render_fps"])
+
+    def close(self) -> None:
+        self._screen.close()
 
     def _let_opponent_play(self) -> None:
         state = self.game_state
-        while not state.is_over and state.player != self.seat:
+        while True:
+            if self.render_mode == "human":
+                self.render()
+            if state.is_over or state.player == self.seat:
+                return
             action = self.opponent.act(state.view())
             try:  # never a forfeit: that would hand the learner wins from a broken opponent
                 state.apply(state._check(action))

@@ -16,15 +16,9 @@ from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.core.slot import REWARDS
 from meeplezoo.envs.core.state import State
 
-RENDER_MODES = ["ansi"]
-
 
 def check_reward(reward: object) -> int:
     return REWARDS[check_choice("reward", reward, REWARDS)]
-
-
-def check_render_mode(render_mode: str | None) -> str | None:
-    return None if render_mode is None else check_choice("render_mode", render_mode, RENDER_MODES)
 
 
 class Referee:

@@ -4,12 +4,13 @@
 written under `@compiled`; the others are plain Python.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from meeplezoo.envs.core.layout import Array, BaseConfig, BasePosition
 from meeplezoo.envs.core.options import Option, whole_number
+from meeplezoo.envs.core.trail import Move
 
 
 class ActionRows(NamedTuple):
@@ -93,6 +94,11 @@ class GameDefinition:
     """`(pos, config, outcome)`: a name for any outcome number, possible or not."""
     text: Callable[[Any, Any, int | None], str]
     """`(pos, config, seat)`: the position as that seat knows it; for None, all of it."""
+    tint: Callable[[str], Iterable[tuple[int, int, str]]] | None = None
+    """`(text)`: where in that text a colour starts and stops, and its style, for a terminal."""
+    draw: Callable[[Any, Any, int | None, Sequence[Move]], Iterable[str]] | None = None
+    """`(pos, config, seat, latest_moves)`: the same as SVG elements, within x from 12 to 948 and
+    y from 60 to 628. Without it, the picture shows the text."""
     ending: Callable[[Any, Any], Mapping[str, str | float]] | None = None
     """`(pos, config)`: facts of a game that was won, for tournaments to count or average."""
     secrets: Secrets | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Final
 
 import numpy as np
@@ -39,12 +39,24 @@ def _play(state: State, move: int) -> None:
         state.apply(move)
 
 
-def _retrace(game: Game, trail: Trail) -> Iterator[tuple[State, str]]:
-    """The name of each move and roll, with the state just before it."""
-    state = _origin(game, trail.sample)
-    dice = np.array([MANUAL], np.uint64)
-    changes = list(reversed(trail.streams))
+def _played_to(state: State, moves: Sequence[int], streams: Sequence[tuple[int, int]]) -> State:
+    """Make these moves, setting the dice where they were set, so that they roll by themselves."""
     made = 0
+    for upto, stream in (*streams, (len(moves), None)):
+        for move in moves[made:upto]:
+            _play(state, move)
+        made = upto
+        if stream is not None:
+            state._set_dice(stream)
+    return state
+
+
+def retrace(game: Game, trail: Trail, made: int = 0) -> Iterator[tuple[State, str]]:
+    """The name of each move and roll after the first `made` moves, with the state before it."""
+    passed = [change for change in trail.streams if change[0] < made]
+    state = _played_to(_origin(game, trail.sample), trail.moves[:made], passed)
+    dice, changes = state._note("dice").copy(), list(reversed(trail.streams[len(passed) :]))
+    state._note("dice")[0] = MANUAL
     while True:
         if state.player == CHANCE and dice[0] != MANUAL:
             move = pick(state._note("weights"), dice)
@@ -66,14 +78,24 @@ def seen_by(game: Game, trail: Trail, *seats: int) -> list[Move]:
     if trail.sample:
         past = trail.sample.history
         moves = seen_by(game, past.trail, *{past.seat, *seats})
-    secrets = game._definition.secrets
-    for state, name in _retrace(game, trail):
-        if secrets and name != _FORFEIT_NAME:
-            pos = state._position()
-            versions = {secrets.seen_as(pos, game._config, seat, name) for seat in seats}
-            name = min(versions - {name}, default=name)
-        moves.append(Move(state.player, name))
-    return moves
+    return moves + [as_seen(state, name, seats) for state, name in retrace(game, trail)]
+
+
+def latest(game: Game, trail: Trail, count: int, *seats: int) -> list[Move]:
+    """The end of `seen_by`, for far less than all of it costs."""
+    if len(trail.moves) <= count:
+        return seen_by(game, trail, *seats)[-count:]
+    told = retrace(game, trail, len(trail.moves) - count)
+    return [as_seen(state, name, seats) for state, name in told][-count:]
+
+
+def as_seen(state: State, name: str, seats: Sequence[int]) -> Move:
+    """A move that is about to be made, less whatever of it is hidden from any of `seats`."""
+    secrets, config = state.game._definition.secrets, state.game._config
+    if secrets and name != _FORFEIT_NAME:
+        versions = {secrets.seen_as(state._position(), config, seat, name) for seat in seats}
+        name = min(versions - {name}, default=name)
+    return Move(state.player, name)
 
 
 def record_of(state: State) -> dict[str, Any]:
@@ -81,7 +103,7 @@ def record_of(state: State) -> dict[str, Any]:
         raise ValueError(
             "a state from sample_state has no record: its secrets were redrawn, not played"
         )
-    moves = [name for _, name in _retrace(state.game, state._trail)]
+    moves = [name for _, name in retrace(state.game, state._trail)]
     return {**stamp(state.game, RECORD_FORMAT), "moves": moves}
 
 
@@ -120,14 +142,7 @@ def restore_state(game: Game, saved: Mapping[str, Any]) -> State:
         if layout != _layout(game):
             raise ValueError(f"the sampled state was saved with another layout of {game.id}")
         sample = Sample(slots, PastView(restore_state(game, past)._trail, seat))
-    state, made = _origin(game, sample), 0
-    for upto, stream in (*saved["streams"], (len(saved["moves"]), None)):
-        for move in saved["moves"][made:upto]:
-            _play(state, move)
-        made = upto
-        if stream is not None:
-            state._set_dice(stream)
-    return state
+    return _played_to(_origin(game, sample), saved["moves"], saved["streams"])
 
 
 def _layout(game: Game) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from meeplezoo.envs.art import picture
 from meeplezoo.envs.core import history
 from meeplezoo.envs.core.errors import IllegalActionError, as_whole, check_whole, quoted
 from meeplezoo.envs.core.layout import CHANCE, GAME_OVER, Array
@@ -94,10 +95,10 @@ class State:
         """The legal action of that name. Letter case and spacing do not matter."""
         if self.is_over:
             raise self._illegal(quoted(name))
-        wanted = _plain(name) if isinstance(name, str) else None
+        wanted = plain_name(name) if isinstance(name, str) else None
         names = {}
         for action, known in self._named_actions():
-            if _plain(known) == wanted:
+            if plain_name(known) == wanted:
                 return action
             names[known] = action
         nearest = difflib.get_close_matches(str(name)[:80], names, _EXAMPLES, cutoff=0)
@@ -140,6 +141,12 @@ class State:
     def record(self) -> dict[str, Any]:
         """The game, its options, and every move and roll by name, ready for `json.dump`."""
         return history.record_of(self)
+
+    def svg(self) -> str:
+        """The position as a picture, with nothing hidden. A notebook shows it by itself."""
+        return self._svg(None)
+
+    _repr_svg_ = svg
 
     def __str__(self) -> str:
         return self._text(None)
@@ -236,6 +243,11 @@ class State:
         winners = [f"player_{seat}" for seat in np.flatnonzero(self.returns > 0)]
         return f"game over: {' and '.join(winners)} won" if winners else "game over: a draw"
 
+    def _svg(self, seat: int | None) -> str:
+        seats = () if seat is None else (seat,)
+        latest = history.latest(self._game, self._trail, picture.LATEST_MOVES, *seats)
+        return picture.svg(self, seat, latest)
+
     def _text(self, seat: int | None) -> str:
         game, pos = self._game, self._position()
         viewer = "" if seat is None else f" You are player_{seat}."
@@ -243,7 +255,7 @@ class State:
         return f"{heading}\n\n{game._definition.text(pos, game._config, seat)}"
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return "".join(name.split()).casefold()
 
 

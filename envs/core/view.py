@@ -58,6 +58,12 @@ class View:
     def text(self) -> str:
         return self._state._text(self._seat)
 
+    def svg(self) -> str:
+        """The same as a picture. A notebook shows it by itself."""
+        return self._state._svg(self._seat)
+
+    _repr_svg_ = svg
+
     def history(self) -> list[Move]:
         """Every move and roll so far, as this seat saw it. Takes time in proportion to them."""
         return history.seen_by(self.game, self._state._trail, self._seat)

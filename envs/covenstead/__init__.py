@@ -4,12 +4,27 @@ from importlib.resources import files
 
 from meeplezoo.envs.core.definition import GameDefinition
 from meeplezoo.envs.core.options import Option, flag
-from meeplezoo.envs.covenstead import encoders, ending, layout, names, ritual, rules, tactics, text
+from meeplezoo.envs.covenstead import (
+    drawing,
+    encoders,
+    ending,
+    layout,
+    names,
+    ritual,
+    rules,
+    tactics,
+    text,
+)
+
+_RULES, _TILES = (
+    files(__name__).joinpath(name).read_text(encoding="utf-8")
+    for name in ("rules.txt", "tiles.txt")
+)
 
 COVENSTEAD = GameDefinition(
     name="covenstead",
     summary="Carcassonne, with a ritual that pays for meeples and may keep one.",
-    rules_text=files(__name__).joinpath("rules.txt").read_text(encoding="utf-8"),
+    rules_text=f"{_RULES}\n{_TILES.replace('# ', '').replace('#', '')}",
     players=range(2, layout.MOST_PLAYERS + 1),
     position=layout.Position,
     config=layout.Config,
@@ -30,5 +45,7 @@ COVENSTEAD = GameDefinition(
     action_name=names.action_name,
     outcome_name=names.outcome_name,
     text=text.text,
+    tint=text.tint,
+    draw=drawing.draw,
     ending=ending.ending,
 )

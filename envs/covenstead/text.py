@@ -1,7 +1,9 @@
 """Covenstead as text: each tile is three characters by three."""
 
+import re
 from collections.abc import Iterator
 
+from meeplezoo.envs.art.tints import Tint, matching
 from meeplezoo.envs.covenstead.features import feature_of, meeples_of, root_at, worth
 from meeplezoo.envs.covenstead.layout import DEPLOYING, SEATS, SUMMONING, Config, Position
 from meeplezoo.envs.covenstead.tiles import (
@@ -22,6 +24,12 @@ _LEGEND = (
     "#: city   $: pennant   | - /: road   +: road's end   M: cloister   .: field   0-4: a meeple\n"
     "x runs east and y south. A field goes by a half-edge: 0 to 7, clockwise from the north-west."
 )
+_STYLES = {
+    r"\.+": "#8fb85f on #a9c97c",
+    r"[#$]+": "#6b4a26 on #dcb27c",
+    r"[|/+-]+": "black on #fbf6e9",
+    "M": "bold #ffffff on #b0472f",
+}
 # Where among a tile's nine characters each port is drawn.
 _SPOTS = (1, 5, 7, 3, 0, 2, 2, 8, 8, 6, 6, 0, 4)
 
@@ -29,6 +37,14 @@ _SPOTS = (1, 5, 7, 3, 0, 2, 2, 8, 8, 6, 6, 0, 4)
 def text(pos: Position, config: Config, seat: int | None) -> str:
     parts = (_board(pos), [_LEGEND, ""], _seats(pos, config), _claims(pos, config), _turn(pos))
     return "\n".join(line.rstrip() for part in parts for line in part)
+
+
+def tint(text: str) -> Iterator[Tint]:
+    board = text[: text.index(_LEGEND)]
+    for line in list(re.finditer(r"(?m)^.{4}(.*)$", board))[1:]:  # less the coordinates
+        yield from matching(text, _STYLES | {r"(\d)": "seat"}, *line.span(1))
+    if held := re.search(r"r3\n((?:.*\n?){3})", text):
+        yield from matching(text, _STYLES, *held.span(1))
 
 
 def _picture(design: int, turns: int) -> list[str]:

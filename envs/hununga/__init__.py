@@ -4,7 +4,17 @@ from importlib.resources import files
 
 from meeplezoo.envs.core.definition import GameDefinition
 from meeplezoo.envs.core.options import Option, turn_limit, whole_number
-from meeplezoo.envs.hununga import army, encoders, ending, layout, names, rules, tactics, text
+from meeplezoo.envs.hununga import (
+    army,
+    drawing,
+    encoders,
+    ending,
+    layout,
+    names,
+    rules,
+    tactics,
+    text,
+)
 
 HUNUNGA = GameDefinition(
     name="hununga",
@@ -30,5 +40,7 @@ HUNUNGA = GameDefinition(
     action_name=names.action_name,
     outcome_name=names.outcome_name,
     text=text.text,
+    tint=text.tint,
+    draw=drawing.draw,
     ending=ending.ending,
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from meeplezoo.envs.art.tints import Tint, matching, seat_style
 from meeplezoo.envs.core.layout import GAME_OVER
 from meeplezoo.envs.hununga.layout import (
     NONE,
@@ -25,6 +26,11 @@ def text(pos: Position, config: Config, seat: int | None) -> str:
     ]
     sides = [_side(pos, config, owner) for owner in range(2)]
     return "\n".join([*ranks, "   " + "   ".join(FILES), _LEGEND, "", *sides, *_turn(pos)])
+
+
+def tint(text: str) -> Iterator[Tint]:
+    pieces = {rf"{letter}\d": seat_style(seat) for seat, letter in enumerate(_LETTERS)}
+    return matching(text, pieces | {r"\*": "bold yellow", r"\+": "cyan", r"(?<= )\.": "dim"})
 
 
 def _cell(pos: Position, square: int) -> str:

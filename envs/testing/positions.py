@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from meeplezoo.envs.art import picture
 from meeplezoo.envs.core.errors import IllegalActionError
 from meeplezoo.envs.core.layout import CHANCE, GAME_OVER
 from meeplezoo.envs.core.state import State
@@ -23,7 +24,8 @@ def appearance(view: View) -> tuple[object, ...]:
     """All that a view shows, but for its history."""
     observations = (view.observation(name).tobytes() for name in view.game._encoders)
     names = [view.action_name(action) for action in view.legal_actions()]
-    return view.text(), view.action_mask.tobytes(), names, *observations
+    drawn = tuple(picture.parts(view._state, view.seat, ()))
+    return view.text(), drawn, view.action_mask.tobytes(), names, *observations
 
 
 def whole_truth(state: State) -> tuple[object, ...]:

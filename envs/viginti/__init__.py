@@ -6,6 +6,7 @@ from meeplezoo.envs.core.definition import GameDefinition
 from meeplezoo.envs.core.options import Option, turn_limit, whole_number
 from meeplezoo.envs.viginti import (
     board,
+    drawing,
     encoders,
     ending,
     geometry,
@@ -40,5 +41,7 @@ VIGINTI = GameDefinition(
     action_name=names.action_name,
     outcome_name=names.outcome_name,
     text=text.text,
+    tint=text.tint,
+    draw=drawing.draw,
     ending=ending.ending,
 )

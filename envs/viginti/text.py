@@ -3,6 +3,7 @@
 import string
 from collections.abc import Iterator
 
+from meeplezoo.envs.art.tints import Tint, matching
 from meeplezoo.envs.core.layout import GAME_OVER
 from meeplezoo.envs.viginti.layout import (
     CHOOSING,
@@ -38,6 +39,12 @@ def text(pos: Position, config: Config, seat: int | None) -> str:
     labels = "    " + "  ".join(string.ascii_lowercase[:files])
     seats = [_seat(pos, config, owner) for owner in range(config.players)]
     return "\n".join([*ranks, labels, _LEGEND, "", *seats, *_turn(pos, config)])
+
+
+def tint(text: str) -> Iterator[Tint]:
+    squares = {r"\br\b": "red", r"\.": "dim", r"\bY\b": "black on yellow", r"\b[BW]\b": "bold"}
+    pieces = {r"\[(\d)\]": "seat", "<@>": "bold reverse"}
+    return matching(text, squares | pieces, stop=text.index(_LEGEND) + len(_LEGEND))
 
 
 def _seat(pos: Position, config: Config, seat: int) -> str:

@@ -7,6 +7,7 @@ from meeplezoo.envs.core.options import Option, flag, turn_limit
 from meeplezoo.envs.wiraqocha import (
     choices,
     components,
+    drawing,
     encoders,
     ending,
     hidden,
@@ -43,6 +44,8 @@ WIRAQOCHA = GameDefinition(
     action_name=names.action_name,
     outcome_name=names.outcome_name,
     text=text.text,
+    tint=text.tint,
+    draw=drawing.draw,
     ending=ending.ending,
     secrets=Secrets(resample=hidden.resample, seen_as=hidden.seen_as, whole=encoders.WHOLE),
 )

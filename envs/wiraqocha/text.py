@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from meeplezoo.envs.art.tints import Tint, matching
 from meeplezoo.envs.core.jit import has
 from meeplezoo.envs.core.layout import GAME_OVER, Array
 from meeplezoo.envs.wiraqocha import attacks, deck, dice, layout, names, parts, shrines, victory
@@ -32,10 +33,15 @@ def text(pos: Position, config: Config, seat: int | None) -> str:
         _map(pos, config),
         _tiles(pos, config),
         seats,
-        _cards(pos, config, seat),
-        _turn(pos, config, seat),
+        card_lines(pos, config, seat),
+        turn_lines(pos, config, seat),
     )
     return "\n\n".join(filter(None, map("\n".join, sections)))
+
+
+def tint(text: str) -> Iterator[Tint]:
+    goods = {r"\brelics?\b": "yellow", r"\b(crystals|vein)\b": "magenta", r"\^": "bold cyan"}
+    return matching(text, goods | {r"\[[^\]:]*:p(\d) *\]": "seat", r"Unused dice: [^.]*": "bold"})
 
 
 def _named(members: int, every: Sequence[str]) -> list[str]:
@@ -111,12 +117,14 @@ def _seat(pos: Position, config: Config, seat: int, viewer: int | None) -> Itera
         "reserve": _discs(pos.reserve[seat]),
         "reserve, unseen by others": _discs(unseen) if private else "? " * int(unseen.sum()),
         "Graveyard": _discs(pos.graveyard[seat]),
-        "cards": ", ".join(
-            _card(pos, card) for card in range(parts.CARDS) if has(pos.cards[seat], card)
-        ),
-        "pact": _pact(pos, seat, viewer) if pos.step[seat] else "",
+        "cards": cards_of(pos, seat),
+        "pact": pact_of(pos, seat, viewer) if pos.step[seat] else "",
     }
     yield from (f"  {title}: {listed.strip()}" for title, listed in lists.items() if listed)
+
+
+def cards_of(pos: Position, seat: int) -> str:
+    return ", ".join(_card(pos, card) for card in range(parts.CARDS) if has(pos.cards[seat], card))
 
 
 def _card(pos: Position, card: int) -> str:
@@ -125,7 +133,7 @@ def _card(pos: Position, card: int) -> str:
     return CARD_NAMES[card] + notes + " (used)" * bool(spent)
 
 
-def _pact(pos: Position, seat: int, viewer: int | None) -> str:
+def pact_of(pos: Position, seat: int, viewer: int | None) -> str:
     waived = [ROUTE_NAMES[n] for n in range(parts.OPEN_ROUTES) if not victory.is_open(pos, seat, n)]
     objectives = [int(pos.objective[seat])]
     if viewer is not None and viewer != seat:
@@ -139,7 +147,7 @@ def _pact(pos: Position, seat: int, viewer: int | None) -> str:
     )
 
 
-def _cards(pos: Position, config: Config, viewer: int | None) -> Iterator[str]:
+def card_lines(pos: Position, config: Config, viewer: int | None) -> Iterator[str]:
     def priced(card: int) -> str:
         return f"{CARD_NAMES[card]} ({config.cube_cost[card]}+{config.crystal_cost[card]})"
 
@@ -158,7 +166,7 @@ def _cards(pos: Position, config: Config, viewer: int | None) -> Iterator[str]:
         yield f"{title}: " + " or ".join("one unseen" if n == NONE else priced(n) for n in cards)
 
 
-def _turn(pos: Position, config: Config, viewer: int | None) -> Iterator[str]:
+def turn_lines(pos: Position, config: Config, viewer: int | None) -> Iterator[str]:
     if pos.player == GAME_OVER:
         if pos.route != NONE:
             yield f"Won by: {ROUTE_NAMES[pos.route]}."

@@ -7,15 +7,20 @@ import io
 from pathlib import Path
 
 from meeplezoo.envs.core.files import atomic_write, write_json
+from meeplezoo.envs.replays import write_replay
 from meeplezoo.training.display import as_cell
 from meeplezoo.training.tournaments.report import page
 from meeplezoo.training.tournaments.result import TournamentResult
+from meeplezoo.training.tournaments.samples import samples
 
 
 def write_all(folder: Path, result: TournamentResult) -> None:
     _write_games(folder / "games.csv", result)
+    picked = samples(result)
+    for number in picked:
+        write_replay(result.record(number), folder / "replays" / f"{number}.html")
     with atomic_write(folder / "report.html") as file:
-        file.write(page(result).encode())
+        file.write(page(result, picked).encode())
     tables = {
         name: getattr(result, name) for name in ("ratings", "pairwise", "forfeits", "balance")
     }

@@ -1,6 +1,7 @@
 """A tournament as one page that needs no other file, and runs no script."""
 
 import importlib.metadata
+import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
@@ -16,12 +17,12 @@ _MOST_DOUBTS: Final = 200
 _POLICY: Final = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
-def page(result: TournamentResult) -> str:
+def page(result: TournamentResult, samples: Mapping[int, str]) -> str:
     style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
     title, challenger = escaped(terminal.title(result)), result._setup.challenger
     kind = "A round robin" if challenger is None else f"{escaped(challenger)} against the field"
-    sections = (_ratings, _pairwise, _forfeits, _balance, _setup)
-    body = "\n".join(part for section in sections for part in section(result))
+    sections = [section(result) for section in (_ratings, _pairwise, _forfeits, _balance)]
+    body = "\n".join(itertools.chain(*sections, _replays(result, samples), _setup(result)))
     return (
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
@@ -149,6 +150,16 @@ def _figure(title: str, values: Mapping[str, Any]) -> tuple[str, str]:
         f"80% lie from {values['10%']:,.0f} to {values['90%']:,.0f}."
     )
     return charts.histogram(title, **values["histogram"]), caption
+
+
+def _replays(result: TournamentResult, samples: Mapping[int, str]) -> Iterator[str]:
+    yield '<h2>Replays</h2>\n<ul id="replays">'
+    for number, reason in samples.items():
+        row = result._rows[number]
+        seats = ", ".join(row[f"player_{seat}"] for seat in range(result.game.players))
+        link = f'<a href="replays/{number}.html">Game {number}</a>'
+        yield f"<li>{link}, {reason}: {escaped(seats)}</li>"
+    yield '</ul>\n<p class="note">For any other: <code>meeplezoo replay FOLDER --game N</code></p>'
 
 
 def _setup(result: TournamentResult) -> Iterator[str]:

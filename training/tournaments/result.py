@@ -42,12 +42,7 @@ class TournamentResult:
 
     def replay(self, game: int | Mapping[str, Any]) -> State:
         """The end of one game, with its whole history, from its row or its number."""
-        number: Any = game
-        if hasattr(game, "keys"):  # a dict, or a row from csv or pandas
-            if "game" not in number:
-                raise ValueError(f"a row has the game's number as 'game', unlike {quoted(game)}")
-            number = int(number["game"])
-        number = check_whole("the number of a game", number, 0, len(self._rows) - 1)
+        number = self._number(game)
         batch, place = divmod(number, self._setup.batch_size)
         games = self._setup.games_of(batch)
         played = self._archive.get(batch, games.stop - games.start, with_moves=True)
@@ -59,6 +54,18 @@ class TournamentResult:
             else:
                 state.apply(move)
         return state
+
+    def record(self, game: int | Mapping[str, Any]) -> dict[str, Any]:
+        """That game's record, with the `names` of the entrants in its seats."""
+        seating = self._rows.seating[self._number(game)]
+        return self.replay(game).record() | {"names": [self._setup.names[n] for n in seating]}
+
+    def _number(self, game: Any) -> int:
+        if hasattr(game, "keys"):  # a dict, or a row from csv or pandas
+            if "game" not in game:
+                raise ValueError(f"a row has the game's number as 'game', unlike {quoted(game)}")
+            game = int(game["game"])
+        return check_whole("the number of a game", game, 0, len(self._rows) - 1)
 
     def __str__(self) -> str:
         return plain_text(terminal.summary(self))

@@ -1,0 +1,82 @@
+"""What the person sees, and the prompt at which they type."""
+
+import itertools
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import Completer, Completion
+from prompt_toolkit.document import Document
+from rich.columns import Columns
+from rich.console import Console
+from rich.text import Text
+
+from meeplezoo.envs.art import tints
+from meeplezoo.envs.core.layout import CHANCE
+from meeplezoo.envs.core.state import plain_name
+from meeplezoo.envs.core.trail import Move
+from meeplezoo.envs.core.view import View
+from meeplezoo.training.display import printable
+
+
+class _Choices(Completer):
+    def __init__(self, choices: Sequence[str]) -> None:
+        self._choices = choices
+
+    def get_completions(self, document: Document, complete_event: Any) -> Iterator[Completion]:
+        typed = document.text_before_cursor.rpartition(";")[2].lstrip()
+        wanted = plain_name(typed)
+        starting = [name for name in self._choices if plain_name(name).startswith(wanted)]
+        for name in starting or [name for name in self._choices if wanted in plain_name(name)]:
+            yield Completion(name, -len(typed))
+
+
+class Terminal:
+    def __init__(self) -> None:
+        self._console = Console(highlight=False, markup=False, emoji=False)
+        interactive = sys.stdin.isatty() and sys.stdout.isatty()
+        self._prompt: PromptSession[str] | None = PromptSession() if interactive else None
+
+    def ask(self, prompt: str, choices: Sequence[str]) -> str:
+        if self._prompt is None:
+            return input(prompt)
+        return self._prompt.prompt(
+            prompt,
+            completer=_Choices(choices),
+            complete_while_typing=False,
+            reserve_space_for_menu=0,
+        )
+
+    def say(self, words: str, style: str = "") -> None:
+        self._console.print("\n".join(map(printable, words.splitlines())), style=style)
+
+    def waiting(self, words: str) -> Any:
+        return self._console.status(Text(words))
+
+    def show_board(self, view: View) -> None:
+        words, tint = view.text(), view.game._definition.tint
+        shown, start = Text(words), words.index("\n\n") + 2
+        for first, stop, style in tint(words[start:]) if tint else ():
+            shown.stylize(style, start + first, start + stop)
+        self._console.print()
+        self._console.print(_with_seats(shown), soft_wrap=True)
+
+    def show_history(self, moves: Iterable[Move]) -> None:
+        for player, run in itertools.groupby(moves, lambda move: move.player):
+            who = "chance" if player == CHANCE else f"player_{player}"
+            line = Text(f"{who}: {', '.join(move.name for move in run)}")
+            self._console.print(_with_seats(line), style="dim" if player == CHANCE else "")
+
+    def show_moves(self, names: Sequence[str]) -> None:
+        width = len(str(len(names)))
+        entries = [
+            Text.assemble((f"{n:>{width}} ", "dim"), name) for n, name in enumerate(names, 1)
+        ]
+        self._console.print(Columns(entries, padding=(0, 2), column_first=True))
+
+
+def _with_seats(text: Text) -> Text:
+    for first, stop, style in tints.matching(text.plain, {r"player_(\d+)": "seat"}):
+        text.stylize(style, first, stop)
+    return text

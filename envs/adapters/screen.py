@@ -1,0 +1,74 @@
+"""An environment's `render`, in each of its modes."""
+
+import os
+import sys
+from typing import Any, Final
+
+from meeplezoo.envs.art import look, raster
+from meeplezoo.envs.core.errors import MissingExtraError, check_choice
+from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.core.view import View
+
+RENDER_MODES: Final = ["ansi", "human", "rgb_array"]
+RENDER_FPS: Final = 4
+
+
+class Screen:
+    """In the mode "human" it is a window, or in a notebook the cell's output."""
+
+    def __init__(self, mode: str | None) -> None:
+        self.mode = None if mode is None else check_choice("render_mode", mode, RENDER_MODES)
+        self._clock: Any = None
+        self._dismissed = False
+        if mode == "rgb_array" or (mode == "human" and not _in_a_notebook()):
+            raster.check_installed(f"render_mode={mode!r}")
+        if mode == "human" and not _in_a_notebook():
+            _pygame()
+
+    def render(self, view: View, fps: float) -> str | Array | None:
+        if self.mode == "human":
+            self._show(view, fps)
+        elif self.mode:
+            return view.text() if self.mode == "ansi" else raster.pixels(view.svg())
+        return None
+
+    def close(self) -> None:
+        if self._clock:
+            _pygame().display.quit()
+            self._clock = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_clock": None}
+
+    def _show(self, view: View, fps: float) -> None:
+        if _in_a_notebook():
+            display = sys.modules["IPython.display"]
+            display.display(view, clear=True)
+        elif not self._dismissed:
+            pygame, size = _pygame(), (look.WIDTH, look.HEIGHT)
+            self._clock = self._clock or pygame.time.Clock()
+            pygame.display.init()
+            window = pygame.display.get_surface() or pygame.display.set_mode(size)
+            pygame.display.set_caption(view.game.id)
+            frame = raster.image(view.svg()).tobytes()
+            window.blit(pygame.image.frombuffer(frame, size, "RGB"), (0, 0))
+            pygame.display.flip()
+            self._clock.tick(fps)
+            if any(event.type == pygame.QUIT for event in pygame.event.get()):
+                self._dismissed = True  # the game goes on unseen
+                self.close()
+
+
+def _in_a_notebook() -> bool:
+    return "IPython.display" in sys.modules and hasattr(
+        sys.modules["IPython"].get_ipython(), "kernel"
+    )
+
+
+def _pygame() -> Any:
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    try:
+        import pygame
+    except ImportError as error:
+        raise MissingExtraError.naming("render", "render_mode='human'", error) from None
+    return pygame

@@ -1,0 +1,1 @@
+"""What the games' pictures share: shapes, one look, the frame around them, and pixels."""
