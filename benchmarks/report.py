@@ -13,6 +13,8 @@ import numpy as np
 
 from meeplezoo.envs.core.files import atomic_write
 
+from pages import rewrite, table
+
 BATCH_TARGETS = {"hununga": 75, "viginti": 50, "covenstead": 10, "wiraqocha": 12}
 PEERS = {
     "pettingzoo": ("PettingZoo Connect Four, AEC", 84),
@@ -37,11 +39,6 @@ def figure(value: float) -> str:
 def spread(values: Iterable[float]) -> str:
     values = list(values)
     return f"{figure(np.median(values))} ({figure(min(values))} to {figure(max(values))})"
-
-
-def table(title: str, headings: str, rows: Iterable[Iterable[object]]) -> str:
-    lines = [headings.split("|"), ["---"] * (headings.count("|") + 1), *rows]
-    return f"## {title}\n\n" + "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
 
 
 def targets(results: dict[str, Any]) -> Iterator[list[str]]:
@@ -184,10 +181,6 @@ def write(results: dict[str, Any], docs: Path) -> str:
         ),
     ]
     chart(results, docs / "performance.png")
-    page, tables = docs / "performance.md", "\n".join(sections)
-    before, start, rest = page.read_text("utf-8").partition(
-        "<!-- make bench writes from here -->\n"
-    )
-    with atomic_write(page) as file:
-        file.write(f"{before}{start}{tables}{rest[rest.index('<!-- to here -->') :]}".encode())
+    tables = "\n".join(sections)
+    rewrite(docs / "performance.md", "bench", tables)
     return tables

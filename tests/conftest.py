@@ -1,8 +1,10 @@
 import os
+import sys
 
 import pytest
 
 import meeplezoo as mz
+from meeplezoo import cli
 
 # Test workers already fill the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -19,3 +21,18 @@ def run_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     mz.training.train("hununga", out=folder, steps=4096, num_envs=64, seed=1, progress=False)
     return folder
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Runs the command line in a folder of its own; gives the status, the output and the errors."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path[:])
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["meeplezoo", *line.split(" ")])
+        with pytest.raises(SystemExit) as exit_info:
+            cli.main()
+        return exit_info.value.code, *capsys.readouterr()
+
+    return run

@@ -6,7 +6,7 @@
 from meeplezoo.agents.evaluations import covenstead, hununga, viginti, wiraqocha
 from meeplezoo.agents.search import register_evaluation
 
-register_evaluation("covenstead-v0", covenstead.evaluate, turns=1, simulations=400)
-register_evaluation("hununga-v0", hununga.evaluate, turns=2, simulations=400)
+register_evaluation("covenstead-v0", covenstead.evaluate, turns=2, simulations=600)
+register_evaluation("hununga-v0", hununga.evaluate, turns=2, simulations=800)
 register_evaluation("viginti-v0", viginti.evaluate, turns=1, simulations=400)
-register_evaluation("wiraqocha-v0", wiraqocha.evaluate, turns=1, simulations=100)
+register_evaluation("wiraqocha-v0", wiraqocha.evaluate, turns=2, simulations=128)

@@ -9,12 +9,13 @@ from meeplezoo.envs.core.definition import ActionRows, Encoding
 from meeplezoo.envs.core.fields import offsets, ones, places, raise_to, squash
 from meeplezoo.envs.core.jit import compiled, compiled_apart, scratch, wide
 from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.viginti import dangers, encoders, rules, tours
+from meeplezoo.envs.viginti import encoders, rules, tours
 from meeplezoo.envs.viginti.layout import (
     BLACK_CUBE,
     CHOOSING,
     D12,
     D20,
+    FAR,
     MOST_PLAYERS,
     NONE,
     PAWN,
@@ -24,18 +25,19 @@ from meeplezoo.envs.viginti.layout import (
     SQUARE,
     WALKING,
     WHITE_CUBE,
+    YELLOW,
     Config,
     Position,
 )
 
 ROW: Final = ones(
     "takes captures spare_steps short_of_best best_captures best_spare "
-    "exposed enemies_near friends_near black_cube white_cube refuge best_refuge "
-    "to_pawns to_black_cube to_white_cube safety short_of_refuge"
+    "exposed enemies_near friends_near black_cube white_cube refuge best_refuge"
 )
 _WIDTH: Final = len(ROW)
 SUMMARY: Final = ones("most_captures most_spare most_refuge pawn_captures cube_captures") | {
     "threats": MOST_PLAYERS,  # the captures that each seat can expect of a pawn's walk
+    "most_exposed": 1,
     "my_share": 1,
 }
 _FACT_COUNT: Final = sum(encoders.FACTS.values())
@@ -46,13 +48,13 @@ _MANY: Final = 4  # captures in a walk
 
 
 @compiled
-def survey_dangers(pos: Position, config: Config, moving: int, enemies: Array, out: Array) -> None:
-    """For the pawn that walks, or that would walk from the square `moving`."""
-    friends, count = scratch().view(np.int16), 0
-    for square in pos.squares[pos.mover, : pos.standing[pos.mover]]:
-        friends[count], count = square, count + (square != moving)
-    planes = out[_AT.planes + _PLANE_COUNT * wide(config.area) :]
-    dangers.write_planes(config, enemies, friends[:count], planes)
+def write_safety(config: Config, enemies: Array, plane: Array) -> None:
+    """How far each square is from the nearest enemy pawn. None reaches a yellow one."""
+    plane[:] = 1
+    for enemy in enemies:
+        distances = config.distance[PAWN, enemy]
+        for square in range(len(plane)):
+            plane[square] = min(plane[square], np.float32(distances[square]) / np.float32(FAR))
 
 
 @compiled
@@ -90,8 +92,8 @@ def write_square(
 ) -> None:
     """A square from which the walk would go on for `steps`."""
     area, gait, cost = wide(config.area), wide(pos.gait), scratch()
-    planes = out[_AT.planes + _PLANE_COUNT * area :]
-    row = planes[dangers.PLANES * area + square * _WIDTH :]
+    safety = out[_AT.planes + _PLANE_COUNT * area :][:area]
+    row = out[_AT.planes + (_PLANE_COUNT + 1) * area + square * _WIDTH :]
     tours.forget_tours(cost)
     tours.note_tours(config, gait, square, steps, enemies, cost)
     later = tours.captures_within(cost, steps)
@@ -100,11 +102,7 @@ def write_square(
     row[_ROW.spare_steps] = (steps - cost[later]) / D20
     write_company(pos, config, square, row)
     if not rules.is_cube(gait):
-        row[_ROW.refuge] = refuge(
-            config, gait, square, steps, planes[dangers.SAFETY * area :][:area]
-        )
-        for index in range(dangers.SAFETY + 1):
-            row[_ROW.to_pawns + index] = planes[index * area + square]
+        row[_ROW.refuge] = refuge(config, gait, square, steps, safety)
     if row[_ROW.captures] > out[_AT.most_captures]:
         out[_AT.most_captures], out[_AT.most_spare] = row[_ROW.captures], 0
     if row[_ROW.captures] == out[_AT.most_captures]:
@@ -118,7 +116,6 @@ def compare_with_best(row: Array, out: Array) -> None:
     row[_ROW.best_captures] = row[_ROW.captures] == out[_AT.most_captures]
     row[_ROW.best_spare] = row[_ROW.best_captures] * (row[_ROW.spare_steps] == out[_AT.most_spare])
     row[_ROW.best_refuge] = row[_ROW.refuge] == out[_AT.most_refuge]
-    row[_ROW.short_of_refuge] = squash(out[_AT.most_refuge] - row[_ROW.refuge], 0.05)
 
 
 @compiled
@@ -137,17 +134,13 @@ def write_squares(pos: Position, config: Config, enemies: Array, out: Array) -> 
     count = area if pos.phase == PLACING else wide(pos.standing[pos.mover])
     if pos.phase == WALKING:
         count = rules.step_count(config, wide(pos.gait), wide(pos.walker))
-    rows = out[_AT.planes + (_PLANE_COUNT + dangers.PLANES) * area :]
-    surveyed = rules.is_cube(pos.gait)
+    rows = out[_AT.planes + (_PLANE_COUNT + 1) * area :]
     for comparing in (False, True):
         for n in range(count):
             square = nth_offer(pos, config, n)
             if square != NONE and comparing:
                 compare_with_best(rows[square * _WIDTH :], out)
             elif square != NONE:
-                if pos.phase == PICKING or not surveyed:
-                    survey_dangers(pos, config, square, enemies, out)
-                    surveyed = True
                 write_square(pos, config, square, steps, enemies, out)
 
 
@@ -165,7 +158,7 @@ def write_offers(pos: Position, config: Config, enemies: Array, out: Array) -> N
 @compiled
 def write(pos: Position, config: Config, seat: int, out: Array) -> None:
     encoders.write(pos, config, seat, out, out[_AT.planes :])
-    room, total = scratch().view(np.int16), 0
+    area, room, total = wide(config.area), scratch().view(np.int16), 0
     for place in range(config.players):
         other = (seat + place) % wide(config.players)
         pawns = pos.squares[other, : pos.standing[other]]
@@ -174,6 +167,10 @@ def write(pos: Position, config: Config, seat: int, out: Array) -> None:
         total += wide(pos.left[other])
     out[_AT.my_share] = pos.left[seat] / total
     enemies = room[: tours.list_enemies(pos, config, seat, room)]
+    safety = out[_AT.planes + _PLANE_COUNT * area :][:area]
+    write_safety(config, enemies, safety)
+    for square in pos.squares[seat, : pos.standing[seat]]:
+        raise_to(out, _AT.most_exposed, (1 - safety[square]) * (config.colour[square] != YELLOW))
     if pos.player == seat and pos.phase == CHOOSING:
         write_offers(pos, config, enemies, out)
     elif pos.player == seat:
@@ -181,9 +178,7 @@ def write(pos: Position, config: Config, seat: int, out: Array) -> None:
 
 
 def _fields(config: Config) -> dict[str, int]:
-    planes = encoders.as_planes(
-        config, encoders.PLANES | {"dangers": dangers.PLANES, "squares": _WIDTH}
-    )
+    planes = encoders.as_planes(config, encoders.PLANES | {"safety": 1, "squares": _WIDTH})
     return encoders.FACTS | SUMMARY | planes
 
 

@@ -1,25 +1,10 @@
-import sys
+import re
 
 import pytest
 
 from meeplezoo import cli
 
 from helpers import run_python
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    """Runs the command line in a folder of its own; gives the status, the output and the errors."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", sys.path[:])
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["meeplezoo", *line.split(" ")])
-        with pytest.raises(SystemExit) as exit_info:
-            cli.main()
-        return exit_info.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_games(command):
@@ -30,7 +15,7 @@ def test_games(command):
 
 def test_train_then_tournament(command):
     pytest.importorskip("sb3_contrib")
-    line = "train hununga --steps 512 --out run -o max_turns=50 --set num_envs=16 --set gamma=.9"
+    line = "train hununga --steps 512 --out run -o max_turns=50 --num-envs 16 --hidden 8,8 --set gamma=.9"
     status, out, err = command(line)
     assert (status, out.strip()) == (0, "Wrote run/policy.npz")
     assert "512/512 steps" in err
@@ -38,6 +23,18 @@ def test_train_then_tournament(command):
     assert status == 0
     assert out.index("heuristic") < out.index("run/policy.npz")
     assert "never overwritten" in command(line)[2]
+    assert "1,024/1,024 steps" in command("train hununga --out run --resume --steps 1_024")[2]
+
+
+def test_one_command_ranks_the_four_baselines_and_any_game_replays(command, tmp_path):
+    status, out, _ = command("tournament hununga --games 12 --out t")
+    assert status == 0
+    assert all(f" {name} " in out for name in ("random", "heuristic", "mcts", "ppo"))
+    links = re.findall(r'<a href="([^"]*)"', (tmp_path / "t/report.html").read_text("utf-8"))
+    assert links
+    assert all((tmp_path / "t" / link).is_file() for link in links)
+    assert command("replay t --game 11")[1] == "Wrote t/replays/11.html\n"
+    assert "from 0 to 11" in command("replay t --game 12")[2]
 
 
 def test_the_demo_ranks_its_policy(command, monkeypatch):
@@ -69,6 +66,15 @@ def test_a_factory_in_the_current_folder_and_its_own_error(command, tmp_path):
         ("train hununga --out run --steps -1", "steps must be"),
         ("train hununga --out run --set gama=1", "did you mean 'gamma'"),
         ("train hununga --out run --set out=x", "unknown name for --set 'out'"),
+        ("train hununga --out run --gama 1", "--gamma"),
+        ("train hununga --out run --hidden wide", "each of hidden must be"),
+        ("train hununga --out run --config none.toml", "config 'none.toml' does not exist"),
+        ("tournament hununga a=random a=ppo", "two entrants are named 'a'"),
+        ("replay none.json", "the record 'none.json' does not exist"),
+        ("replay none.json --out x.txt", "unknown kind of file '.txt'"),
+        ("play hununa", "did you mean 'hununga'"),
+        ("play hununga --seat 2", "seat must be"),
+        ("play hununga --against nobody", "unknown agent 'nobody'"),
         ("dance", "No such command"),
     ],
 )

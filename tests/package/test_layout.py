@@ -26,7 +26,7 @@ def test_imports_run_one_way(layer):
             assert name.startswith(allowed) or not name.startswith("meeplezoo"), (path, name)
 
 
-@pytest.mark.parametrize("folder", ["core", "adapters", "testing", *SHOWCASES])
+@pytest.mark.parametrize("folder", ["core", "adapters", "art", "replays", "testing", *SHOWCASES])
 def test_no_game_is_imported_by_the_core_or_by_another(folder):
     games = tuple(f"meeplezoo.envs.{game}" for game in SHOWCASES if game != folder)
     for path in (ROOT / "envs" / folder).rglob("*.py"):

@@ -1,0 +1,18 @@
+"""Writes a benchmark's tables into a page of the manual."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from meeplezoo.envs.core.files import atomic_write
+
+
+def table(title: str, headings: str, rows: Iterable[Iterable[object]]) -> str:
+    lines = [headings.split("|"), ["---"] * (headings.count("|") + 1), *rows]
+    return f"## {title}\n\n" + "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+
+
+def rewrite(page: Path, target: str, tables: str) -> None:
+    marker = f"<!-- make {target} writes from here -->\n"
+    before, start, rest = page.read_text("utf-8").partition(marker)
+    with atomic_write(page) as file:
+        file.write(f"{before}{start}{tables}{rest[rest.index('<!-- to here -->') :]}".encode())
