@@ -55,6 +55,9 @@ def gym_env(
     )
 
 
+gym_env.metadata = GymEnv.metadata  # type: ignore[attr-defined]  # `gymnasium.make` looks here
+
+
 def batch_env(
     game: str | Game,
     num_envs: int,

@@ -31,7 +31,7 @@ from meeplezoo.training.evaluation import Evaluator, write_curve
 from meeplezoo.training.league import LeagueVecEnv, frozen
 from meeplezoo.training.ppo import LeaguePPO
 from meeplezoo.training.settings import TrainConfig
-from meeplezoo.training.torch_policy import RowPolicy, Snapshot, exported_weights, snapshot_of
+from meeplezoo.training.torch_policy import RowPolicy, exported_weights, snapshot_of
 
 CHECKPOINT = "checkpoint.pt"
 
@@ -78,7 +78,7 @@ class Learner(BaseCallback):
             finally:
                 if self._state.steps:
                     self._save()
-        return folder / ("policy.npz" if self._exports else "best.zip")
+        return folder / ("policy.npz" if self._exports else "model.zip")
 
     def _restore(self, state: Checkpoint) -> None:
         model = self.model
@@ -166,17 +166,13 @@ class Learner(BaseCallback):
                 for name, snapshot in (("policy.npz", best), ("last.npz", state.policy)):
                     weights = exported_weights(snapshot)
                     save_policy(folder / name, self._game, self._config.encoder, weights)
-            else:
-                self._save_model("best.zip", best)
-            self._save_model("model.zip", state.policy)
+            self.model.policy.load_state_dict(best)
+            with atomic_write(folder / "model.zip") as file:
+                self.model.save(file, exclude=["_last_obs"])  # type: ignore[arg-type]
+            self.model.policy.load_state_dict(state.policy)
         if state.curve:
             write_curve(folder, f"{self._game.id}: share of wins", state.curve)
         self._saved_at = time.perf_counter()
-
-    def _save_model(self, name: str, snapshot: Snapshot) -> None:
-        self.model.policy.load_state_dict(snapshot)
-        with atomic_write(self._folder / name) as file:
-            self.model.save(file, exclude=["_last_obs"])  # type: ignore[arg-type]
 
 
 def _check_callback(callback: BaseCallback | Callable[..., bool]) -> BaseCallback:

@@ -6,7 +6,6 @@ import pytest
 import meeplezoo as mz
 from meeplezoo.agents import register_evaluation
 from meeplezoo.envs import CHANCE, BasePosition, array, compiled, finish
-from meeplezoo.envs.testing.positions import whole_truth
 
 from catalogue import SHOWCASES
 from helpers import edited, play, play_randomly
@@ -72,7 +71,7 @@ mz.register_game(RACE)
 
 def solve(state, known):
     """Each seat's return when all play best."""
-    key = whole_truth(state)
+    key = state._position().tobytes()
     if key not in known:
         values = list(outlooks(state, known).values())
         if state.is_over:

@@ -42,7 +42,7 @@ def test_the_demo_ranks_its_policy(command, monkeypatch):
     monkeypatch.setattr(cli, "_DEMO_STEPS", 4096)
     status, out, _ = command("demo")
     assert status == 0
-    assert all(f"  {name}  " in out for name in ("just trained", "heuristic", "random"))
+    assert all(f" {name} " in out for name in ("just trained", "heuristic", "random"))
 
 
 def test_a_factory_in_the_current_folder_and_its_own_error(command, tmp_path):

@@ -3,6 +3,7 @@ import gzip
 import json
 import re
 
+import numpy as np
 import pytest
 
 import meeplezoo as mz
@@ -80,11 +81,12 @@ def test_each_frame_is_that_moments_picture_and_one_seats_page_holds_no_more(tmp
 
 
 def test_a_long_game_of_viginti_stays_small(tmp_path):
-    game = mz.load_game("viginti", players=4)
-    states = [play_randomly(game.new_state(seed), seed) for seed in range(8)]
-    longest = max(states, key=lambda state: len(state._trail.moves))
-    assert len(longest.record()["moves"]) > 3000
-    assert mz.write_replay(longest, tmp_path / "long.html").stat().st_size < 1_000_000
+    state, generator = mz.load_game("viginti", players=4).new_state(0), np.random.default_rng(0)
+    while not state.is_over:  # nobody captures who need not, so it runs to the limit of turns
+        legal = generator.permutation(state.legal_actions()).tolist()
+        state.apply(min(legal, key=lambda action: state._position().owner[action - 2] >= 0))
+    assert (state.truncated, len(state.record()["moves"]) > 12_000) == (True, True)
+    assert mz.write_replay(state, tmp_path / "long.html").stat().st_size < 2_000_000
 
 
 def test_a_gif_has_a_frame_for_each_move(tmp_path, hununga):

@@ -107,7 +107,7 @@ def test_a_users_policy_class_and_a_callback_that_stops_the_run(tmp_path):
         callbacks=[StopTrainingOnMaxEpisodes(40)],
         **QUICK | {"steps": 10**6},
     )
-    assert path.name == "best.zip"
+    assert path.name == "model.zip"
     assert str(MaskablePPO.load(path).policy).count("ELU") == 2
     assert torch.load(tmp_path / "checkpoint.pt", weights_only=True)["steps"] == 512
 
