@@ -26,7 +26,7 @@ class Sb3Logits:
         import torch
 
         with torch.no_grad():
-            batch = torch.as_tensor(observations, device=self._policy.device)
+            batch, _ = self._policy.obs_to_tensor(observations)  # which turns pictures as SB3 does
             return self._policy.get_distribution(batch, masks).distribution.logits
 
 
@@ -47,7 +47,7 @@ def load_sb3(
         data, weights, _ = load_from_zip_file(path, device="cpu")
         if not issubclass(data["policy_class"], MaskableActorCriticPolicy):
             raise TypeError(f"its policy is {data['policy_class'].__name__}")
-        policy = _build(data, weights["policy"])
+        policy = build_policy(data, weights["policy"])
     except Exception as error:  # unpickling can raise anything
         raise ValueError(f"{what} is damaged or not from MaskablePPO: {quoted(error)}") from error
     if STAMP_ATTRIBUTE in data:
@@ -57,15 +57,19 @@ def load_sb3(
     candidates = [encoder] if encoder else list(game._definition.encodings)
     shapes = {game.encoder(one).space.shape: one for one in candidates}
     shape, actions = policy.observation_space.shape, getattr(policy.action_space, "n", None)
+    shape = (
+        shape if shape in shapes else (*shape[1:], shape[0])
+    )  # SB3 puts a picture's colours first
     if shape not in shapes or actions != game.num_actions:
         raise ValueError(
-            f"{what} takes observations shaped {shape} and has {actions} actions; "
-            f"{game.id} has {' or '.join(map(str, shapes))} and {game.num_actions}"
+            f"{what} takes observations shaped {policy.observation_space.shape} and has "
+            f"{actions} actions; {game.id} has {' or '.join(map(str, shapes))} and {game.num_actions}"
         )
     return PolicyAgent(Sb3Logits(policy), shapes[shape], greedy, seed)
 
 
-def _build(data: dict[str, Any], weights: Any) -> Any:
+def build_policy(data: dict[str, Any], weights: Any) -> Any:
+    """A policy to play with, from a model's attributes."""
     import torch
 
     with torch.random.fork_rng(devices=[]):

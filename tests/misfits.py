@@ -1,5 +1,6 @@
 """Agents for Bluff, good and bad, in a module that worker processes can import."""
 
+import asyncio
 import ctypes
 import os
 import signal
@@ -7,6 +8,8 @@ import time
 from pathlib import Path
 
 import numpy as np
+
+import meeplezoo as mz
 
 import toys  # noqa: F401
 
@@ -44,6 +47,10 @@ class Misfit:
             ctypes.string_at(0)
         if self.fault == "hang":
             time.sleep(1000)
+        if self.fault == "killed":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if self.fault == "cancelled":
+            raise asyncio.CancelledError
         if self.fault == "quit":
             raise SystemExit(0)
         return 2 if self.fault == "illegal" else {}["=1+1 <b>"]
@@ -62,6 +69,11 @@ class Dicer:
 
     def act(self, view):
         return self.generator.integers(2)
+
+
+def seeded_network(game, seed):
+    weights = np.random.default_rng(seed).normal(size=(6, 3))
+    return mz.policy_agent(lambda observations, masks: 5 * observations @ weights)
 
 
 class Saboteur(Caller):

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.metadata
+import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Final
@@ -27,6 +28,7 @@ def check_unused(folder: Path, advice: str) -> None:
 @contextlib.contextmanager
 def held(folder: Path) -> Iterator[None]:
     """The operating system releases the lock, however the process ends."""
+    is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / _LOCK)
     try:
@@ -39,6 +41,8 @@ def held(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+        if is_new and {path.name for path in folder.iterdir()} <= {_LOCK}:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def versions(packages: Iterable[str]) -> dict[str, str]:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.agents.loading import load_agent
+from meeplezoo.agents.loading import AgentSpec, load_agent
 from meeplezoo.agents.network import Network
 from meeplezoo.agents.policy import Policy, PolicyAgent
-from meeplezoo.agents.sb3 import Sb3Logits
+from meeplezoo.agents.sb3 import Sb3Logits, build_policy
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.core.players import Agent, Decisions, choose_for, reset_agent
@@ -19,21 +19,37 @@ from meeplezoo.training.torch_policy import RowPolicy, Snapshot, exported_weight
 from meeplezoo.training.vec_env import TablesVecEnv, pay_for
 
 
-def frozen(policy: Any, snapshot: Snapshot) -> Policy:
-    """What `policy` would play with these weights. Ours runs in NumPy, which has less overhead."""
+def frozen(model: Any, snapshot: Snapshot) -> Policy:
+    """What the model would play with these weights. Ours runs in NumPy, which has less overhead."""
+    policy = model.policy
     if isinstance(policy, RowPolicy):
         sizes = int(np.prod(policy.observation_space.shape or ())), policy.action_count
         return Network(exported_weights(snapshot), *sizes)
-    twin = type(policy)(**policy._get_constructor_parameters()).to(policy.device)
-    twin.load_state_dict(snapshot)
-    twin.set_training_mode(False)
-    return Sb3Logits(twin)
+    return Sb3Logits(build_policy(vars(model), snapshot).to(policy.device))
+
+
+def _load_opponent(spec: AgentSpec, game: Game) -> Agent:
+    try:
+        return load_agent(spec, game, 0)
+    except ValueError as error:
+        error.add_note(f"An opponent is one agent, {SELF!r} or {PAST!r}.")
+        raise
+
+
+def _check_alike(games: Sequence[Game], config: TrainConfig) -> None:
+    shapes = {(game.encoder(config.encoder).space.shape, game.num_actions) for game in games}
+    if len(shapes) > 1:
+        raise ValueError(
+            f"one network cannot play these player_counts: the observations and the numbers of "
+            f"actions of {games[0].id} differ between them, as {sorted(shapes)}"
+        )
 
 
 class LeagueVecEnv(TablesVecEnv):
     """A table for each opponent at each number of players."""
 
     def __init__(self, games: Sequence[Game], config: TrainConfig) -> None:
+        _check_alike(games, config)
         self._selves: dict[str, list[PolicyAgent]] = {SELF: [], PAST: []}
         self._teachers: dict[Table, Agent] = {}
         self.advising = False
@@ -50,18 +66,18 @@ class LeagueVecEnv(TablesVecEnv):
                 self._selves[spec].append(PolicyAgent(lambda *_: None, config.encoder, False, 0))
                 opponent: Agent = self._selves[spec][-1]  # `line_up` gives it its network
             else:
-                opponent = load_agent(spec, game, 0)
+                opponent = _load_opponent(spec, game)
             tables.append(Table(game, count, opponent, game.encoder(config.encoder), pay))
             if config.imitation_steps:
                 self._teachers[tables[-1]] = load_agent(config.teacher, game, 0)
         super().__init__(tables, derive_seed(config.seed, 0))
 
-    def line_up(self, policy: Any, now: Snapshot, past: Sequence[Snapshot], seed: int) -> None:
+    def line_up(self, model: Any, now: Snapshot, past: Sequence[Snapshot], seed: int) -> None:
         """Seat the networks for one rollout, and seed all that will draw during it."""
         drawn = past[int(np.random.default_rng(seed).integers(len(past)))]
         for role, snapshot in ((SELF, now), (PAST, drawn)):
             if self._selves[role]:
-                network = frozen(policy, snapshot)
+                network = frozen(model, snapshot)
                 for agent in self._selves[role]:
                     agent.policy = network
         for number, table in enumerate(self._tables):

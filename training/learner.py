@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from stable_baselines3.common.preprocessing import maybe_transpose
 from threadpoolctl import threadpool_limits
 from torch.utils import tensorboard  # noqa: F401 (SB3 would report its absence only later)
 
@@ -78,6 +79,8 @@ class Learner(BaseCallback):
             finally:
                 if self._state.steps:
                     self._save()
+        if not self._state.steps:
+            raise ValueError("a callback stopped the run before its first update")
         return folder / ("policy.npz" if self._exports else "model.zip")
 
     def _restore(self, state: Checkpoint) -> None:
@@ -86,7 +89,7 @@ class Learner(BaseCallback):
             model.policy.load_state_dict(state.policy)
             model.policy.optimizer.load_state_dict(copy.deepcopy(state.optimizer))
             tables = [{key: part.numpy() for key, part in one.items()} for one in state.tables]
-            model._last_obs = self._league.restore(tables)
+            model._last_obs = maybe_transpose(self._league.restore(tables), model.observation_space)
         except (RuntimeError, ValueError, KeyError, IndexError) as error:
             raise ValueError(f"the checkpoint does not fit this run: {quoted(error)}") from error
         model._last_episode_starts = np.zeros(self._league.num_envs, np.bool_)
@@ -110,7 +113,7 @@ class Learner(BaseCallback):
         torch.manual_seed(seed)
         np.random.seed(seed % 2**32)  # noqa: NPY002
         self._league.advising = state.steps < self._config.imitation_steps
-        self._league.line_up(self.model.policy, state.policy, state.league, seed)
+        self._league.line_up(self.model, state.policy, state.league, seed)
 
     def _take_stock(self) -> None:
         """Note the run as it is after an update, all at once, so that Ctrl-C never splits it."""
@@ -147,7 +150,7 @@ class Learner(BaseCallback):
         self._report(steps, remark)
 
     def _evaluated(self, state: Checkpoint) -> Checkpoint:
-        agent = PolicyAgent(frozen(self.model.policy, state.policy), self._config.encoder, False, 0)
+        agent = PolicyAgent(frozen(self.model, state.policy), self._config.encoder, False, 0)
         points = tuple(self._evaluator.measure(agent, state.steps, state.seconds))
         for point in points:
             self.logger.record(f"wins/{point['opponent']}/{point['players']}", point["win_share"])

@@ -50,7 +50,7 @@ class LeaguePPO(MaskablePPO):
             if policy is RowPolicy:  # its buffer needs the policy, which is made just before it
                 self.rollout_buffer_class = self._packed_buffer  # type: ignore[assignment]
             self._setup_model()
-        except (TypeError, AssertionError) as error:
+        except (TypeError, AssertionError, RuntimeError) as error:
             raise ValueError(
                 f"policy {quoted(config.policy)} cannot be built from this encoder and "
                 f"policy_kwargs: {error}"

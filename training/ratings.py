@@ -91,14 +91,16 @@ def rate(entrants: int, seating: Array, returns: Array) -> Fit:
             break
     # The sandwich estimate: how much the rotations really differ, not how much the model expects.
     stray = prior * ((1 - expected) ** 2 + expected**2) * prior.max()
+    # It fails between entrants that few upsets tie together, so there the model's doubt is added.
+    unsure = np.diag(inverse) + np.diag(inverse)[:, np.newaxis] - 2 * inverse
+    # So it is everywhere while the rotations are a handful, which can agree by luck.
+    stray += between * np.clip(unsure + entrants * seating.shape[1] / len(seating), 0, 1)
     spread = np.diag(stray.sum(axis=1)) - stray
     for rotations, first, second, result in _duels(seating, returns):
         keys, surprise = rotations * entrants + first, result - expected[first, second]
         pulls = np.bincount(keys, surprise, _ROTATIONS_AT_ONCE * entrants).reshape(-1, entrants)
         spread += pulls.T @ pulls
-    # A handful of rotations can agree by luck, so until there are more the model's doubt is added.
-    doubt = min(1.0, entrants * seating.shape[1] / len(seating))
-    return Fit(strengths, inverse @ spread @ inverse + doubt * inverse, tally)
+    return Fit(strengths, inverse @ spread @ inverse, tally)
 
 
 def _blocks(seating: Array, values: Array) -> Iterator[tuple[Array, Array, Array]]:

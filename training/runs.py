@@ -14,7 +14,7 @@ from meeplezoo.envs.core.game import Game, load_game
 from meeplezoo.envs.core.memory import check_memory
 from meeplezoo.envs.core.stamp import check_options, check_stamp, stamp
 from meeplezoo.training import folders
-from meeplezoo.training.settings import GAME_DEFAULTS, SETTINGS, TrainConfig
+from meeplezoo.training.settings import SETTINGS, TrainConfig
 
 RUN_FORMAT: Final = 1
 _RUN: Final = "run.json"
@@ -37,8 +37,8 @@ def train(
     """Train with MaskablePPO, and give the path of the best policy.
 
     `settings` are the fields of `TrainConfig` and the game's options. They override those of
-    `config`, a TOML file or a `TrainConfig`. `out` must be a new or empty folder, unless `resume`
-    goes on with the run in it. `callbacks` are SB3's.
+    `config`: a TOML file, or a whole `TrainConfig`, as from `TrainConfig.for_game`. `out` must be
+    a new or empty folder, unless `resume` goes on with the run in it. `callbacks` are SB3's.
     """
     folder, given = Path(out).expanduser(), _settings_of(config, load_game(game)) | settings
     stored = None
@@ -57,7 +57,7 @@ def train(
     with folders.held(folder):
         if stored is None:
             folders.check_unused(folder, _in_use(folder))
-        run = {"settings": _described(chosen), "versions": folders.versions(_PACKAGES)}
+        run = {"settings": _described(chosen), **_versions(stored or {})}
         write_json(folder / _RUN, stamp(game, RUN_FORMAT) | run)
         try:
             return learner.run(folder, progress)
@@ -66,6 +66,13 @@ def train(
                 shutil.rmtree(folder / "tensorboard", ignore_errors=True)
                 (folder / _RUN).unlink()
             raise
+
+
+def _versions(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that the run began with, and any others that it went on with."""
+    now = folders.versions(_PACKAGES)
+    first, later = stored.get("versions", now), stored.get("resumed_with", [])
+    return {"versions": first, "resumed_with": later + [now] * (now not in [first, *later])}
 
 
 def _in_use(folder: Path) -> str:
@@ -100,7 +107,7 @@ def _configure(
     ours = {name: value for name, value in given.items() if name in SETTINGS}
     options = {name: value for name, value in given.items() if name not in SETTINGS}
     if stored is None:
-        config = TrainConfig(**{**GAME_DEFAULTS.get(game.name, {}), **ours})
+        config = TrainConfig.for_game(game, **ours)
         game = load_game(game, **options)
     else:
         check_stamp("the run", stored, game, RUN_FORMAT)

@@ -8,6 +8,8 @@ from typing import Any, Final
 
 from meeplezoo.agents.loading import AgentSpec
 from meeplezoo.envs.core.encoders import Encoder
+from meeplezoo.envs.core.errors import check_choice
+from meeplezoo.envs.core.game import Game, load_game
 from meeplezoo.envs.core.slot import REWARDS
 from meeplezoo.training import checks
 from meeplezoo.training.checks import Check, fraction, list_of, whole
@@ -29,7 +31,7 @@ _STEPS: Final = 10**12
 
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig:
-    """Each field is a keyword of `train`. A game may have its own defaults: GAME_DEFAULTS."""
+    """Each field is a keyword of `train`. `for_game` starts from that game's tuned defaults."""
 
     steps: int = _setting(
         1_000_000, whole(1, _STEPS), "The learner's decisions, rounded up to whole rollouts."
@@ -67,7 +69,7 @@ class TrainConfig:
     policy: str | type = _setting(
         "rows",
         checks.policy,
-        "'rows' is our network. Or sb3-contrib's 'MlpPolicy' or 'CnnPolicy', or a subclass of "
+        "'rows' is our network. Or sb3-contrib's 'MlpPolicy', or a subclass of "
         "its MaskableActorCriticPolicy, as the class or as MODULE:CLASS.",
     )
     policy_kwargs: Mapping[str, Any] = _setting({}, checks.table, "Keywords for such a policy.")
@@ -122,6 +124,13 @@ class TrainConfig:
             )
         if self.policy == "rows" and self.policy_kwargs:
             raise ValueError("policy_kwargs is for your own policy; ours takes hidden, row_hidden")
+
+    @classmethod
+    def for_game(cls, game: str | Game, **changes: Any) -> "TrainConfig":
+        """That game's own defaults, with these changes."""
+        for name in changes:
+            check_choice("setting", name, SETTINGS)
+        return cls(**{**GAME_DEFAULTS.get(load_game(game).name, {}), **changes})
 
     @property
     def rollout_size(self) -> int:

@@ -77,6 +77,8 @@ class Table:
         self.seats = saved["seats"].copy()
         self._earned = self._worth(self.games._note("totals"), self.rows)
         self._copy_opponent()
+        for twin, dice in zip(self._twins, saved["dice"].view(np.uint64).tolist(), strict=False):
+            reset_agent(twin, derive_seed(dice))  # what it remembered of its game is lost
 
     def _worth(self, totals: Array, rows: Array) -> Array:
         worth: Array = (totals[rows, :, self.seats[rows]] * self._pay).sum(axis=1)

@@ -11,6 +11,7 @@ from meeplezoo.agents.search import tree
 from meeplezoo.agents.search.simulation import MOST_DEPTH, Plan, Room, search
 from meeplezoo.agents.seeded import SeededAgent
 from meeplezoo.envs.core import registry
+from meeplezoo.envs.core.engine import _unchanged
 from meeplezoo.envs.core.errors import check_whole, quoted
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.layout import Array
@@ -120,15 +121,19 @@ def _new_room(game: Game, simulations: int) -> Room:
         totals=np.empty(game.num_actions),
         table=np.empty((tree.table_rows(simulations), tree.COLUMNS)),
         path=np.empty((MOST_DEPTH, 2), np.int64),
+        sight=np.empty(game._encoders["flat"]._size * bool(game._definition.secrets), np.float32),
+        memories=np.empty(game.players, np.int64),
         streams=np.empty((3, 1), np.uint64),
     )
 
 
 def _compiled_search(game: Game, plan: Plan, room: Room) -> Callable[..., int]:
+    definition = game._definition
     arguments = (room.slots, game._raw_config, plan, room)
     return game._engine.compile(
         search,
         tuple(map(numba.typeof, arguments)),
         rate_actions=heuristic_for(game) if has_heuristic(game) else _indifferent,
         evaluate=_evaluations.get(game.id, _Evaluation()).evaluate,
+        encode=definition.encodings["flat"].write if definition.secrets else _unchanged,
     )

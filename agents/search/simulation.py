@@ -15,6 +15,7 @@ from meeplezoo.envs.core.slot import OUTCOME, Slot
 rules: Any = None  # in a clone, the game's functions and record types
 rate_actions: Any = None  # in a clone, its heuristic
 evaluate: Any = None  # in a clone, its evaluation
+encode: Any = None  # in a clone of a game with secrets, its flat encoding
 
 MOST_MOVES: Final = 20_000  # in a simulation, rolls included; a longer one counts as a draw
 MOST_DEPTH: Final = 256
@@ -41,6 +42,8 @@ class Room(NamedTuple):
     totals: Array
     table: Array
     path: Array  # the table's row and the seat, for each choice in the tree
+    sight: Array  # an observation; empty where nothing is hidden
+    memories: Array  # for each seat, the key of what it has seen and chosen
     streams: Array  # the decision's, the simulation's, and the dice of a turn
 
 
@@ -60,6 +63,9 @@ def only_legal(mask: Array) -> int:
 def returns_from_odds(values: Array, players: int) -> None:
     top, total = -math.inf, 0.0
     for seat in range(players):
+        if math.isnan(values[seat]):
+            raise ValueError("the game's evaluation gave NaN")
+        values[seat] = min(max(values[seat], -1e9), 1e9)
         top = max(top, values[seat])
     for seat in range(players):
         values[seat] = math.exp(values[seat] - top)
@@ -90,6 +96,8 @@ def simulate(slots: Array, config: BaseConfig, first: int, plan: Plan, room: Roo
     dice[0] = branch(seed, turn)
     key, depth, visits, values = tree.ROOT, 0, math.inf, slot.totals[OUTCOME]
     clear(values)
+    room.memories[:] = tree.ROOT
+    room.memories[seat] = tree.key_after(tree.ROOT, seat, first)
     for made in range(MOST_MOVES):
         player, move = wide(pos.player), first
         if player == CHANCE:
@@ -108,11 +116,16 @@ def simulate(slots: Array, config: BaseConfig, first: int, plan: Plan, room: Roo
             if first == _RANKING:
                 return 0.0
             if visits and depth < MOST_DEPTH:
+                if len(room.sight):  # or else the seat would learn a move for each secret
+                    clear(room.sight)
+                    encode(pos, config, player, room.sight)
+                    key = tree.key_of_sight(wide(room.memories[player]), room.sight)
                 move = tree.select(
                     table, key, player, mask, ratings, plan.widening, plan.exploration, choices
                 )
-                row = tree.find(table, tree.key_after(key, player, move))
-                table[row, tree.KEY] = tree.key_after(key, player, move)
+                room.memories[player] = tree.key_after(key, player, move)
+                row = tree.find(table, wide(room.memories[player]))
+                table[row, tree.KEY] = room.memories[player]
                 table[row, tree.OFFERS] = max(table[row, tree.OFFERS], 1.0)
                 room.path[depth, 0], room.path[depth, 1] = row, player
                 depth, visits = depth + 1, table[row, tree.VISITS]

@@ -1,11 +1,13 @@
 """The statistics of a search below its root, in a hash table.
 
-A move is known by a hash of the moves and outcomes that led to it, so the samples of a seat's view
-share one tree, whatever secrets they hold.
+A move is known by a hash of the moves and outcomes that led to it. In a game with secrets it is
+known by what its seat has observed and chosen, so all the samples that look alike to it share it.
 """
 
 import math
 from typing import Final
+
+import numpy as np
 
 from meeplezoo.agents.heuristics.agent import best_of
 from meeplezoo.envs.core.jit import compiled, wide
@@ -29,6 +31,16 @@ def table_rows(simulations: int) -> int:
 @compiled
 def key_after(key: int, player: int, move: int) -> int:
     return (key * _MULTIPLIER + (player + 1) * _MOVES + move) % _PRIME + 1
+
+
+@compiled
+def key_of_sight(key: int, observation: Array) -> int:
+    words = observation.view(np.int32)
+    for index in range(len(words)):
+        if words[index]:
+            key = (key * _MULTIPLIER + index) % _PRIME
+            key = (key * _MULTIPLIER + wide(words[index])) % _PRIME
+    return key
 
 
 @compiled

@@ -55,7 +55,11 @@ def _flags() -> Iterator[inspect.Parameter]:
     metavars = {int: "N", float: "X", str: "NAME", tuple: "N,N...", dict: "JSON"}
     for name, field in SETTINGS.items():
         default, repeats = _DEFAULTS[name], name in _AGENT_LISTS
-        shown = ",".join(map(str, default)) if isinstance(default, tuple) else json.dumps(default)
+        shown = (
+            (" and " if repeats else ",").join(map(str, default))
+            if isinstance(default, tuple)
+            else json.dumps(default)
+        )
         varies = any(name in defaults for defaults in GAME_DEFAULTS.values())
         remark = " Repeat for more." * repeats
         remark += f"  [default: {shown}{', or by game' * varies}]" if default else ""

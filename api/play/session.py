@@ -8,11 +8,12 @@ from typing import Final
 from meeplezoo.agents.loading import load_agent
 from meeplezoo.envs.core.errors import IllegalActionError, quoted
 from meeplezoo.envs.core.files import write_json
+from meeplezoo.envs.core.layout import CHANCE
 from meeplezoo.envs.core.players import Agent
 from meeplezoo.envs.core.randomness import derive_seed
 from meeplezoo.envs.core.state import State
 from meeplezoo.play.terminal import Terminal
-from meeplezoo.play.typing_moves import read_move
+from meeplezoo.play.typing_moves import in_reading_order, read_move
 
 YOU: Final = "you"
 COMMANDS: Final = {
@@ -89,8 +90,9 @@ class Session:
     def _show(self) -> None:
         view = self._state.view(self._seat)
         history = view.history()
-        self._terminal.show_board(view)
         news, self._told = history[self._told :], len(history)
+        steps_only = any(news) and all(move.player in (self._seat, CHANCE) for move in news)
+        self._terminal.show_board(view, whole=not steps_only or self._state.is_over)
         if any(move.player != self._seat for move in news):
             self._terminal.say("")
             self._terminal.show_history(news)
@@ -101,7 +103,7 @@ class Session:
                 self._terminal.say("Here 'help' is the move; ? lists the commands.", "dim")
 
     def _legal_names(self) -> list[str]:
-        return list(map(self._state.action_name, self._state.legal_actions()))
+        return in_reading_order(map(self._state.action_name, self._state.legal_actions()))
 
     def _obey(self, line: str) -> bool:
         """Whether there is something new to show."""
@@ -134,7 +136,7 @@ class Session:
             if not self._earlier:
                 raise ValueError("There is no move of yours to take back since you sat down.")
             self._state = self._earlier.pop()
-            self._told = self._last_own_move()
+            self._told = len(self._state.view(self._seat).history())
         return command in ("undo", "board")
 
     def _move(self, line: str) -> bool:
@@ -147,9 +149,10 @@ class Session:
                 while words:
                     if self._state.player != self._seat:
                         raise ValueError(f"Your turn ended before {quoted(' '.join(words))}.")
-                    index, words = read_move(words, self._legal_names())
+                    names = self._legal_names()
+                    index, words = read_move(words, names)
                     self._earlier.append(self._state)
-                    self._apply(self._state.legal_actions()[index])
+                    self._apply(self._state.parse_action(names[index]))
         except ValueError as error:
             self._terminal.say(str(error), "yellow")
         return self._state is not before

@@ -8,6 +8,7 @@ from typing import Any
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import Completer, Completion
 from prompt_toolkit.document import Document
+from prompt_toolkit.shortcuts import CompleteStyle
 from rich.columns import Columns
 from rich.console import Console
 from rich.text import Text
@@ -37,6 +38,7 @@ class Terminal:
         self._console = Console(highlight=False, markup=False, emoji=False)
         interactive = sys.stdin.isatty() and sys.stdout.isatty()
         self._prompt: PromptSession[str] | None = PromptSession() if interactive else None
+        self._paragraphs: list[str] = []  # of the board as it was last shown
 
     def ask(self, prompt: str, choices: Sequence[str]) -> str:
         if self._prompt is None:
@@ -45,7 +47,7 @@ class Terminal:
             prompt,
             completer=_Choices(choices),
             complete_while_typing=False,
-            reserve_space_for_menu=0,
+            complete_style=CompleteStyle.READLINE_LIKE,
         )
 
     def say(self, words: str, style: str = "") -> None:
@@ -54,13 +56,18 @@ class Terminal:
     def waiting(self, words: str) -> Any:
         return self._console.status(Text(words))
 
-    def show_board(self, view: View) -> None:
+    def show_board(self, view: View, whole: bool) -> None:
+        """Unless `whole`, only the paragraphs that changed, since a turn has many small steps."""
         words, tint = view.text(), view.game._definition.tint
         shown, start = Text(words), words.index("\n\n") + 2
         for first, stop, style in tint(words[start:]) if tint else ():
             shown.stylize(style, start + first, start + stop)
-        self._console.print()
-        self._console.print(_with_seats(shown), soft_wrap=True)
+        paragraphs = _with_seats(shown).split("\n\n")
+        for paragraph in paragraphs:
+            if whole or paragraph.plain not in self._paragraphs:
+                self._console.print()
+                self._console.print(paragraph, soft_wrap=True)
+        self._paragraphs = [paragraph.plain for paragraph in paragraphs]
 
     def show_history(self, moves: Iterable[Move]) -> None:
         for player, run in itertools.groupby(moves, lambda move: move.player):

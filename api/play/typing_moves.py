@@ -1,12 +1,23 @@
 """Turns what a person types into a legal move."""
 
 import difflib
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 from meeplezoo.envs.core.errors import quoted
 from meeplezoo.envs.core.state import plain_name
 
 _NEAREST = 5
+
+
+def in_reading_order(names: Iterable[str]) -> list[str]:
+    """Alphabetical, with numbers by their value."""
+
+    def key(name: str) -> list[int | str]:
+        parts = re.split(r"((?<!\d)-?\d+)", name)
+        return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+    return sorted(names, key=key)
 
 
 def read_move(words: Sequence[str], names: Sequence[str]) -> tuple[int, Sequence[str]]:

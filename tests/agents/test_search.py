@@ -126,7 +126,7 @@ def test_each_of_three_seats_plays_for_itself():
 def test_an_evaluation_guides_it_unless_it_is_told_otherwise():
     @compiled
     def loves_rolling(pos, config, seat):
-        return 5.0 * pos.rolled[seat]
+        return np.inf if pos.rolled[seat] and seat == 0 else 0.0
 
     mz.register_game(dataclasses.replace(RACE, name="rolling_race"))
     register_evaluation("rolling_race", loves_rolling, simulations=60)
@@ -137,6 +137,36 @@ def test_an_evaluation_guides_it_unless_it_is_told_otherwise():
     view = edited(mz.load_game("rolling_race").new_state(0), arrange).view()
     assert mz.load_agent("mcts", view.game, 0).act(view) == ROLL
     assert mz.load_agent("mcts:guided=false,simulations=5000", view.game, 0).act(view) == TAKE_TWO
+
+
+@compiled
+def start_guessing(pos, config):
+    pos.player = 0
+
+
+@compiled
+def guess(pos, config, move):
+    """Settle for a draw, or have a card dealt to the other seat and win only by naming it."""
+    if pos.player == CHANCE:
+        pos.cards[1], pos.dealt, pos.player = move + 1, 2, 0
+    elif pos.dealt:
+        finish(pos, 1 if move + 1 == pos.cards[1] else 2)
+    elif move == 0:
+        finish(pos, 0)
+    else:
+        pos.player = CHANCE
+
+
+@compiled
+def mark_guesses(pos, config, mask):
+    mask[: 4 if pos.dealt else 2] = 1
+
+
+def test_it_does_not_count_on_knowing_a_secret_that_is_yet_to_be_dealt():
+    changes = {"start": start_guessing, "apply": guess, "mark_legal": mark_guesses}
+    mz.register_game(dataclasses.replace(BLUFF, name="guess", num_actions=4, **changes))
+    view = mz.load_game("guess").new_state(0).view()
+    assert mz.load_agent("mcts", view.game, 0).act_batch([view] * 20).tolist() == [0] * 20
 
 
 @pytest.mark.parametrize("players", [2, 5])

@@ -15,7 +15,8 @@ def test_games(command):
 
 def test_train_then_tournament(command):
     pytest.importorskip("sb3_contrib")
-    line = "train hununga --steps 512 --out run -o max_turns=50 --num-envs 16 --hidden 8,8 --set gamma=.9"
+    line = "train hununga --steps 512 --out run -o max_turns=50 --num-envs 16"
+    line += " --hidden 8,8 --set gamma=.9"
     status, out, err = command(line)
     assert (status, out.strip()) == (0, "Wrote run/policy.npz")
     assert "512/512 steps" in err

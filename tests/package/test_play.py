@@ -86,6 +86,15 @@ def test_a_saved_game_goes_on_where_it_was_left(sit):
     assert second["moves"][: len(first["moves"])] == first["moves"] != second["moves"]
 
 
+def test_the_steps_of_a_turn_show_only_what_they_change(sit):
+    start, files = "hununga --against random --seed 3", "a b c d e f g h"
+    out, _ = sit(start, "use 4 d2")
+    assert (out.count(files), "The piece on d2 is using the 4." in out) == (1, True)
+    assert "1 use 4 c1" in out
+    assert "2 use 4 c2" in out
+    assert sit(start, "use 4 d2", "board", "d4")[0].count(files) == 3
+
+
 def test_the_others_secrets_are_not_shown(sit):
     out, _ = sit("wiraqocha --against random --seat 1 --seed 0")
     assert "player_0: " + ", ".join(["disc ?"] * 7) in out

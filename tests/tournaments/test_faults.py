@@ -33,6 +33,7 @@ def check_forfeits(result, kind, cause):
     ("fault", "kind", "cause"),
     [
         ("error", "error", "KeyError: '=1+1 <b>'"),
+        ("cancelled", "error", "CancelledError"),
         ("quit", "error", "SystemExit"),
         ("illegal", "illegal", "illegal action 2 ('never')"),
     ],
@@ -51,6 +52,19 @@ def test_an_error_or_an_illegal_move_forfeits_that_game_alone(agent, fault, kind
 )
 def test_a_crash_or_a_hang_forfeits_that_game_alone(agent, keywords, kind, cause):
     check_forfeits(play(agent, games=6, seed=1, **keywords), kind, cause)
+
+
+def test_an_agent_that_is_killed_again_and_again_forfeits_each_time():
+    result = play(Misfit(fault="killed"), games=20, seed=1, batch_size=20, workers=1)
+    check_forfeits(result, "crash", "Killed")
+    assert result.forfeits[0]["count"] >= 4
+
+
+def test_an_illegal_move_in_a_batch_gets_no_second_try():
+    answers = iter([[2, 0, 0], [0, 0, 0]])
+    agent = BatchedMisfit()
+    agent.act_batch = lambda views: next(answers)
+    assert [row["count"] for row in play(agent, games=6).forfeits] == [1]
 
 
 def test_compiling_is_not_on_an_entrants_clock(tmp_path, monkeypatch):

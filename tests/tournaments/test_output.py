@@ -9,7 +9,7 @@ from meeplezoo.training import folders, load_tournament
 
 from browser import chromium
 from catalogue import SHOWCASES
-from misfits import Misfit
+from misfits import Caller, Misfit
 
 NASTY = '=cmd|"<script>document.title=1</script><img src=x>\n,\x1b[2J'
 
@@ -127,6 +127,14 @@ def test_other_weights_under_the_same_name_are_refused(tmp_path):
     assert play(np.zeros(3)).games == play(np.zeros(3)).games
     with pytest.raises(ValueError, match="the entrant 'net' had other weights"):
         play(np.arange(3))
+
+
+def test_another_setting_under_the_same_name_is_refused_and_a_counter_is_not(tmp_path):
+    used = Caller(True)
+    for _ in range(2):
+        mz.tournament("bluff", [used, "random"], games=4, out=tmp_path)
+    with pytest.raises(ValueError, match="'Caller' had other weights or settings"):
+        mz.tournament("bluff", [Caller(False), "random"], games=4, out=tmp_path)
 
 
 def test_a_folder_with_other_files_or_in_use_is_refused(tmp_path):

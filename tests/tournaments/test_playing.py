@@ -64,6 +64,20 @@ def test_a_network_gets_batches_beside_an_agent_that_takes_one_game_at_a_time():
     assert sorted(sizes) == [1] * 20 + [10, 10]
 
 
+def test_an_agent_that_remembers_never_sees_two_seats_of_one_game():
+    class Loyal(Caller):
+        def reset(self, seed):
+            self.seat = None
+
+        def act(self, view):
+            assert self.seat in (None, view.seat)
+            self.seat = view.seat
+            return 0
+
+    one = Loyal(True)
+    assert mz.tournament("bluff", [one, one], games=10, players=5).forfeits == []
+
+
 def test_a_challenger_meets_the_field():
     entrants = {"good": Caller(True), "bad": Caller(False), "coin": "random"}
     result = mz.tournament("bluff", entrants, games=40, challenger="good")

@@ -38,6 +38,16 @@ def test_intervals_cover_known_strengths_and_their_differences(seats, challenger
     assert 0.93 <= np.mean(gaps_covered) <= 0.97
 
 
+def test_intervals_hold_where_one_entrant_hardly_ever_wins(monkeypatch):
+    strengths = np.array([-6.5, 0, 1, 1.5])
+    monkeypatch.setitem(globals(), "STRENGTHS", strengths)
+    generator, truths = np.random.default_rng(0), (strengths + 1) * ratings.ELO_PER_LOGIT
+    fits = [ratings.rate(4, *simulate(2, generator, 1000)) for _ in range(400)]
+    assert np.mean([fit.rating(0).low < truths[0] < fit.rating(0).high for fit in fits]) >= 0.92
+    gaps = [fit.difference(3, 2) for fit in fits]  # and the others' do not widen with it
+    assert 0.93 <= np.mean([gap.low < truths[3] - truths[2] < gap.high for gap in gaps]) <= 0.97
+
+
 def test_a_pairs_interval_covers_its_true_share():
     generator, truth = np.random.default_rng(1), 1 / (1 + np.exp(STRENGTHS[0] - STRENGTHS[1]))
     shares = [ratings.rate(4, *simulate(4, generator)).head_to_head(1, 0)[1] for _ in range(800)]
@@ -56,7 +66,7 @@ def test_three_wins_in_four_is_191_elo_and_a_clean_sweep_is_finite():
     fit = ratings.rate(2, *duel(*[(1, 1), (1, -1)] * 1000))
     assert fit.difference(0, 1).value == pytest.approx(400 * np.log10(3), abs=0.2)
     assert fit.head_to_head(0, 1)[1].value == 0.75
-    for rotations in (5, 2000):
+    for rotations in (10, 2000):
         sweep = ratings.rate(2, *duel(*[(1, 1)] * rotations)).difference(0, 1)
         assert 0 < sweep.low < sweep.value < sweep.high < 3000
 

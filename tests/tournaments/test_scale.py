@@ -16,7 +16,7 @@ def field(fuse, victim="worker"):
     return {
         "saboteur": f"misfits:Saboteur:fuse={fuse},victim={victim}",
         "dicer": "misfits:Dicer",
-        "coin": "random",
+        "network": "misfits:seeded_network",
         "search": "mcts:simulations=20",
     }
 

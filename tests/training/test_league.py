@@ -1,4 +1,5 @@
 import csv
+import dataclasses
 import json
 from xml.etree import ElementTree
 
@@ -7,10 +8,12 @@ import pytest
 from gymnasium.spaces import Box
 
 import meeplezoo as mz
+from meeplezoo.envs import Encoding
 from meeplezoo.training import TrainConfig, train
 
 from helpers import play
 from misfits import Caller
+from toys import BLUFF, write
 
 torch = pytest.importorskip("torch")
 
@@ -112,6 +115,41 @@ def test_a_users_policy_class_and_a_callback_that_stops_the_run(tmp_path):
     assert torch.load(tmp_path / "checkpoint.pt", weights_only=True)["steps"] == 512
 
 
+def test_a_users_policy_with_its_own_keywords_on_a_picture(tmp_path):
+    from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+
+    class Narrow(MaskableActorCriticPolicy):
+        def __init__(self, *arguments, width, **keywords):
+            super().__init__(*arguments, **keywords, net_arch=[width])
+
+    class Picture:
+        space = Box(0, 255, (5, 6, 3), np.uint8)
+
+        def __call__(self, view):
+            return np.broadcast_to(255 * view.observation()[:, None], self.space.shape)
+
+    settings = QUICK | {"policy": Narrow, "policy_kwargs": {"width": 5}, "encoder": Picture()}
+    train("bluff", out=tmp_path, evaluations=1, evaluation_games=4, **settings)
+    path = train("bluff", out=tmp_path, resume=True, **settings | {"steps": 768})
+    assert (
+        len(calls(mz.load_agent(f"sb3:{path}", "bluff", encoder=Picture()), mz.load_game("bluff")))
+        == 4
+    )
+
+
+def test_player_counts_that_change_the_observation_are_refused(tmp_path):
+    growing = Encoding(write=write, fields=lambda config: {"all": 4 + config.players})
+    mz.register_game(dataclasses.replace(BLUFF, name="growing", encodings={"flat": growing}))
+    with pytest.raises(ValueError, match="one network cannot play these player_counts"):
+        train("growing", out=tmp_path, player_counts=[2, 5])
+
+
+def test_a_run_that_is_stopped_before_it_learns_says_so_and_leaves_nothing(tmp_path):
+    with pytest.raises(ValueError, match="before its first update"):
+        train("bluff", out=tmp_path / "run", callbacks=[lambda *_: False], **QUICK)
+    assert not list(tmp_path.iterdir())
+
+
 def test_packed_rollouts_give_what_the_whole_observations_would(tmp_path):
     from stable_baselines3.common.callbacks import BaseCallback
 
@@ -140,7 +178,12 @@ def test_keywords_override_a_toml_file_which_overrides_the_games_defaults(tmp_pa
     run = json.loads((tmp_path / "run" / "run.json").read_text())
     chosen = [run["settings"][key] for key in ("gamma", "seed", "evaluation_games", "encoder")]
     assert (chosen, run["options"]["max_turns"]) == ([0.5, 4, 4, "tactical"], 9)
-    train("bluff", out=tmp_path / "other", config=TrainConfig(seed=7, evaluations=0), **QUICK)
+    train(
+        "bluff",
+        out=tmp_path / "other",
+        config=TrainConfig.for_game("bluff", seed=7, evaluations=0),
+        **QUICK,
+    )
     assert json.loads((tmp_path / "other" / "run.json").read_text())["settings"]["seed"] == 7
 
 

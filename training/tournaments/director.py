@@ -63,10 +63,11 @@ def tournament(
     if backend == "ray":
         cluster.import_ray()
     games = _in_rotations(check_whole("games", games, 1, MOST_GAMES), game)
-    field = enter(entrants, game)
+    seed = check_seed(seed)
+    field = enter(entrants, game, seed)
     if challenger is not None:
         check_choice("challenger", challenger, [entrant.name for entrant in field])
-    job = Job(game, field, check_seed(seed), forgives, _check_timeout(move_timeout))
+    job = Job(game, field, seed, forgives, _check_timeout(move_timeout))
     size = _in_rotations(_batch_size(batch_size, games, field), game)
     identities = [entrant.identity() for entrant in field]
     setup = Setup(game, identities, challenger, games, job.seed, size, job.move_timeout)

@@ -1,10 +1,12 @@
 """The entrants of a tournament: their names, their agents, and what tells one from another."""
 
+import copy
+import functools
 import hashlib
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import FunctionType, MethodType
 from typing import Any, Final
 
@@ -17,6 +19,7 @@ from meeplezoo.agents.search import MctsAgent
 from meeplezoo.envs.core.errors import check_whole, quoted
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.players import Agent, ArrayAgent
+from meeplezoo.envs.core.randomness import derive_seed
 
 MOST_ENTRANTS: Final = 100
 LONGEST_NAME: Final = 1000
@@ -39,13 +42,23 @@ class Entrant:
     """Whether it gains nothing from batches."""
     remembers: bool
     """Whether it may keep track of its game, and so has one at a time."""
+    resets: bool
+    seed: int
+    twins: dict[int, Agent] = field(default_factory=dict)
 
     def ready(self, game: Game, seed: int) -> Agent:
         """The agent. One that cannot be reset is built anew, so that its past changes nothing."""
-        if self.build and (self.agent is None or not hasattr(self.agent, "reset")):
-            self.agent = self.build(game, seed)
+        if self.build and (self.agent is None or not self.resets):
+            self.agent = self.build(game, self.seed if self.resets else seed)
         assert self.agent is not None
         return self.agent
+
+    def twin(self, game: Game, seat: int) -> Agent:
+        """Another like it, for a further seat of the same game."""
+        if seat not in self.twins:
+            agent = self.ready(game, self.seed)
+            self.twins[seat] = self.build(game, self.seed) if self.build else copy.deepcopy(agent)
+        return self.twins[seat]
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | ({"agent": None} if self.build else {})
@@ -58,12 +71,13 @@ class Entrant:
         return {"name": self.name, "agent": kind, "weights": digest.hexdigest()[:16]}
 
 
-def enter(entrants: Entrants, game: Game) -> list[Entrant]:
-    return [_entrant(name, spec, game) for name, spec in _by_name(entrants).items()]
+def enter(entrants: Entrants, game: Game, seed: int) -> list[Entrant]:
+    specs = enumerate(_by_name(entrants).items())
+    return [_entrant(name, spec, game, derive_seed(seed, 4, n)) for n, (name, spec) in specs]
 
 
-def _entrant(name: str, spec: AgentSpec, game: Game) -> Entrant:
-    agent = load_agent(spec, game, seed=0)
+def _entrant(name: str, spec: AgentSpec, game: Game, seed: int) -> Entrant:
+    agent = load_agent(spec, game, seed)
     named = os.fspath(spec) if isinstance(spec, str | os.PathLike) else None
     batches = hasattr(agent, "act_batch")
     runs_theirs = isinstance(agent, PolicyAgent) and not isinstance(agent.policy, Network)
@@ -75,6 +89,8 @@ def _entrant(name: str, spec: AgentSpec, game: Game) -> Entrant:
         is_ours=isinstance(agent, ArrayAgent) and not runs_theirs,
         is_slow=isinstance(agent, MctsAgent) or not batches,
         remembers=hasattr(agent, "reset") and not batches,
+        resets=hasattr(agent, "reset"),
+        seed=seed,
     )
 
 
@@ -102,10 +118,7 @@ def _by_name(entrants: Entrants) -> dict[str, AgentSpec]:
 
 
 def _weights(value: Any, depth: int, seen: set[int]) -> Iterator[bytes]:
-    """The arrays and tensors that an agent holds. Plain numbers count only in our own classes.
-
-    A user's may be counters, which would make an agent differ from itself after a few games.
-    """
+    """The arrays, tensors and settings that an agent holds."""
     if id(value) in seen or depth < 0 or isinstance(value, type | Game):
         return
     seen.add(id(value))
@@ -115,13 +128,25 @@ def _weights(value: Any, depth: int, seen: set[int]) -> Iterator[bytes]:
         yield value.detach().cpu().double().numpy().tobytes()
     else:
         ours = type(value).__module__.startswith("meeplezoo.")
+        yield from (repr(setting).encode() for setting in ([] if ours else _settings(value)))
         for part in _parts(value):
             if ours and isinstance(part, int | str):
                 yield repr(part).encode()
             yield from _weights(part, depth - 1, seen)
 
 
+def _settings(value: Any) -> list[object]:
+    """Attributes named as the constructor's parameters. Others may be counters, which change."""
+    code = getattr(type(value).__init__, "__code__", None)
+    names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount] if code else ()
+    held = getattr(value, "__dict__", {})
+    found = (held.get(name, held.get(f"_{name}")) for name in names if name != "seed")
+    return [one for one in found if isinstance(one, int | float | str)]
+
+
 def _parts(value: Any) -> Iterable[Any]:
+    if isinstance(value, functools.partial):
+        return [value.func, *value.args, *value.keywords.values()]
     if isinstance(value, dict | list | tuple):
         return value.values() if isinstance(value, dict) else value
     if isinstance(value, MethodType):
@@ -129,7 +154,11 @@ def _parts(value: Any) -> Iterable[Any]:
     if isinstance(value, FunctionType):
         named = map(value.__globals__.get, value.__code__.co_names)
         captured = [cell.cell_contents for cell in value.__closure__ or ()]
-        return [*captured, *(one for one in named if _holds_weights(one))]
+        return [
+            *captured,
+            *(value.__defaults__ or ()),
+            *(one for one in named if _holds_weights(one)),
+        ]
     if hasattr(type(value), "state_dict") and hasattr(value, "parameters"):  # a torch module
         return list(value.state_dict(keep_vars=True).values())
     return [] if isinstance(value, type(os)) else getattr(value, "__dict__", {}).values()

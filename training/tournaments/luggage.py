@@ -9,6 +9,7 @@ from meeplezoo.agents.heuristics import agent as heuristics
 from meeplezoo.agents.search import agent as search
 from meeplezoo.envs.core import jit, registry
 from meeplezoo.envs.core.errors import quoted
+from meeplezoo.training.tournaments.entrants import Entrant
 from meeplezoo.training.tournaments.matches import Job
 
 _TABLES: tuple[dict[str, Any], ...] = (heuristics._heuristics, search._evaluations)
@@ -21,17 +22,23 @@ def pack(job: Job) -> bytes:
     is_ours = registry.module_of(game.id).startswith("meeplezoo.")
     known = (game.id, None if is_ours else game._definition, typed_in)
     offers = [table.get(game.id) for table in _TABLES]
-    packed = []
-    for entrant in job.entrants:
-        try:
-            packed.append(cloudpickle.dumps(entrant))
-        except Exception as error:
-            raise ValueError(
-                f"the entrant {quoted(entrant.name)} cannot be sent to a worker ({error}): give it "
-                "as MODULE:FACTORY, or register a factory, so that each worker builds its own"
-            ) from error
-    rest = pickle.dumps(job._replace(entrants=packed))
+    try:
+        rest = cloudpickle.dumps(job)
+    except Exception:
+        for entrant in job.entrants:
+            _check_travels(entrant)
+        raise
     return cloudpickle.dumps((known, offers, rest))  # type: ignore[no-any-return]
+
+
+def _check_travels(entrant: Entrant) -> None:
+    try:
+        cloudpickle.dumps(entrant)
+    except Exception as error:
+        raise ValueError(
+            f"the entrant {quoted(entrant.name)} cannot be sent to a worker ({error}): give it "
+            "as MODULE:FACTORY, or register a factory, so that each worker builds its own"
+        ) from error
 
 
 def unpack(luggage: bytes) -> Job:
@@ -44,4 +51,4 @@ def unpack(luggage: bytes) -> Job:
         if offer:
             table[game_id] = offer
     job: Job = pickle.loads(rest)
-    return job._replace(entrants=list(map(pickle.loads, job.entrants)))  # type: ignore[arg-type]
+    return job

@@ -11,7 +11,7 @@ from meeplezoo.envs.core.batch import GameBatch
 from meeplezoo.envs.core.errors import IllegalActionError, quoted
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.core.players import Agent, ArrayAgent, Decisions, choose_for, reset_agent
+from meeplezoo.envs.core.players import Agent, Decisions, choose_for, reset_agent
 from meeplezoo.envs.core.randomness import derive_seed, new_stream
 from meeplezoo.envs.core.slot import FORFEIT
 from meeplezoo.training.tournaments.entrants import Entrant
@@ -66,8 +66,11 @@ class _Matches:
         dice = np.array(list(map(new_stream, batch.fixtures.seeds.tolist())), np.uint64)
         self._games = GameBatch.with_dice(job.game, dice)
         self._made = self._games._note("length")
+        self._players = self._games._note("position")["player"]
         self._faults: dict[int, Fault] = {}
-        self._agents: dict[int, Agent] = {}  # those that are reset for the games in hand
+        self._agents: dict[
+            tuple[int, ...], Agent
+        ] = {}  # those that are reset for the games in hand
         self._seed = 0
 
     def play(self) -> Played:
@@ -81,7 +84,7 @@ class _Matches:
         return summed_up(self._games, self._faults)
 
     def _play_together(self, rows: Array) -> None:
-        players = self._games._note("position")["player"]
+        players = self._players
         while len(rows := rows[players[rows] >= 0]):
             to_move = self._seating[rows, players[rows]]
             for entrant in np.unique(to_move).tolist():
@@ -93,41 +96,61 @@ class _Matches:
         entrant = self._job.entrants[number]
         if len(rows) > 1 and not entrant.is_slow and number not in self._batch.one_by_one:
             try:
-                return self._ask(number, rows)
-            except (Exception, SystemExit) as error:  # one by one shows whose fault it was
+                actions = self._ask(number, rows)
+            except BaseException as error:  # one by one shows whose game it was
                 self._judge(entrant, error)
+            else:
+                return self._vetted(entrant, rows, actions)
         return np.array([self._move(number, row) for row in rows.tolist()], np.int64)
 
     def _move(self, number: int, row: int) -> int:
-        since, fault = self._batch.doomed.get((number, row), (None, None))
-        if since is None or fault is None or self._made[row] < since:
+        entrant, rows = self._job.entrants[number], np.array([row])
+        since, fault = self._batch.doomed.get((number, row), (0, None))
+        if fault is None or self._made[row] < since:
             try:
-                return int(self._ask(number, np.array([row]))[0])
-            except (Exception, SystemExit) as error:
-                fault = self._judge(self._job.entrants[number], error)
+                actions = self._ask(number, rows)
+            except BaseException as error:
+                fault = self._judge(entrant, error)
+            else:
+                return int(self._vetted(entrant, rows, actions)[0])
         self._faults[row] = fault
         return FORFEIT
 
     def _ask(self, number: int, rows: Array) -> Array:
-        game, alone = self._job.game, len(rows) == 1
-        with self._watch.asking(number, rows[0] if alone else MANY, self._made[rows[0]]):
-            if number not in self._agents:
-                with self._watch.paused():
-                    agent = self._job.entrants[number].ready(game, derive_seed(self._seed, number))
-                reset_agent(agent, derive_seed(self._seed, number))
-                self._agents[number] = agent
-            agent, decisions = self._agents[number], Decisions(self._games, rows)
-            if alone and not isinstance(agent, ArrayAgent):
-                view = decisions.views()[0]
-                state = view._state.clone()  # the agent may have played on with its own
-                return np.array([state._check(agent.act(view))])
-            actions = choose_for(agent, decisions)
-        if game._engine.first_illegal(self._games._table, rows, actions) >= 0:
-            for row, action in zip(rows, actions, strict=True):
-                self._games.state(row)._check(action)
+        with self._watch.asking(number, rows[0] if len(rows) == 1 else MANY, self._made[rows[0]]):
+            agent, decisions = self._agent(number, rows[0]), Decisions(self._games, rows)
+            if hasattr(agent, "act_batch"):
+                return choose_for(agent, decisions)
+            view = decisions.views()[0]
+            state = view._state.clone()  # the agent may play on with the view's own
+            return np.array([state._check(agent.act(view))])
+
+    def _agent(self, number: int, row: int) -> Agent:
+        """One that remembers has a copy for each seat, or it would see all their secrets."""
+        entrant = self._job.entrants[number]
+        key = (number, int(self._players[row])) if entrant.remembers else (number,)
+        if key not in self._agents:
+            seed = derive_seed(self._seed, *key)
+            with self._watch.paused():
+                agent = entrant.ready(self._job.game, seed)
+                if entrant.remembers and any(agent is other for other in self._agents.values()):
+                    agent = entrant.twin(self._job.game, key[-1])
+            reset_agent(agent, seed)
+            self._agents[key] = agent
+        return self._agents[key]
+
+    def _vetted(self, entrant: Entrant, rows: Array, actions: Array) -> Array:
+        if self._job.game._engine.first_illegal(self._games._table, rows, actions) >= 0:
+            for index, row in enumerate(rows.tolist()):
+                try:
+                    self._games.state(row)._check(actions[index])
+                except IllegalActionError as error:
+                    self._faults[row], actions[index] = self._judge(entrant, error), FORFEIT
         return actions
 
     def _judge(self, entrant: Entrant, error: BaseException) -> Fault:
+        if isinstance(error, KeyboardInterrupt):
+            raise error
         illegal = isinstance(error, IllegalActionError)
         if self._job.forgives and not entrant.is_ours:
             cause = str(error) if illegal else f"{type(error).__name__}: {error}"

@@ -76,6 +76,7 @@ class Sandbox:
                 blamed and (not outcome.killed or where in suspects)
             ):
                 self._charge(batch, outcome)
+                tries = 0
             elif (tries := tries + 1) == _MOST_TRIES:
                 raise ChildProcessError(f"a worker keeps dying: {outcome.fault.cause}")
             suspects.add(where)
@@ -119,10 +120,12 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=_ONE_THREAD | dict(os.environ),
+            start_new_session=True,  # so that what an agent starts can be stopped with it
         )
         self._inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         arguments = (self._process.stdout, self._inbox)
         threading.Thread(target=worker.relay, args=arguments, daemon=True).start()
+        self._stopped = False
         self._unsent: list[object] = [orders.packed]
 
     def lives(self) -> bool:
@@ -131,6 +134,9 @@ class _Child:
         return self._process.returncode is None
 
     def stop(self) -> None:
+        if not self._stopped:
+            self._stopped = True
+            worker.end_group(self._process.pid)
         self._process.kill()
         self._process.wait()
         with contextlib.suppress(OSError):

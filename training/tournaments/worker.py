@@ -10,6 +10,7 @@ import threading
 import time
 import traceback
 from collections.abc import Iterator
+from pathlib import Path
 from typing import IO, Any, Final
 
 import cloudpickle
@@ -42,12 +43,21 @@ def relay(stream: IO[bytes], inbox: "queue.SimpleQueue[bytes]") -> None:
                 inbox.put(data)
 
 
+def end_group(worker: int) -> None:
+    """End a worker and all that it started, on systems that have groups of processes."""
+    if hasattr(os, "killpg"):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(worker, signal.SIGKILL)
+
+
 class _Noticeboard(Watch, event.Listener):  # type: ignore[misc]
     """It also listens to Numba: an entrant's clock stops while our code is being compiled."""
 
     def __init__(self, path: str) -> None:
         self._notices = np.asarray(np.memmap(path, np.int64, "r+", shape=NOTICES))
         self._pauses = 0
+        with contextlib.suppress(OSError):  # now, since a killed parent could not
+            Path(path).unlink()
 
     @contextlib.contextmanager
     def asking(self, entrant: int, game: int, decision: int) -> Iterator[None]:
@@ -87,7 +97,7 @@ def serve(noticeboard: str) -> None:
 
     def listen() -> None:
         relay(requests, inbox)
-        os._exit(0)  # the parent is gone, even if an agent hangs
+        _leave()  # the parent is gone, even if an agent hangs
 
     threading.Thread(target=listen, daemon=True).start()
     watch, packed, job = _Noticeboard(noticeboard), pickle.loads(inbox.get()), None
@@ -99,6 +109,11 @@ def serve(noticeboard: str) -> None:
                 send(answers, to_bytes(play_batch(job, batch, watch)))
             except BaseException as error:
                 send(answers, _portable(error))
+    _leave()
+
+
+def _leave() -> None:
+    end_group(os.getpid())
     os._exit(0)
 
 
