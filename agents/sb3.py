@@ -63,7 +63,8 @@ def load_sb3(
     if shape not in shapes or actions != game.num_actions:
         raise ValueError(
             f"{what} takes observations shaped {policy.observation_space.shape} and has "
-            f"{actions} actions; {game.id} has {' or '.join(map(str, shapes))} and {game.num_actions}"
+            f"{actions} actions; {game.id} has {' or '.join(map(str, shapes))} "
+            f"and {game.num_actions}"
         )
     return PolicyAgent(Sb3Logits(policy), shapes[shape], greedy, seed)
 

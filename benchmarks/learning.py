@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tempfile
 import time
 from typing import Any
 
@@ -10,7 +11,6 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 import meeplezoo as mz
 from meeplezoo.agents.sb3 import Sb3Logits
-from meeplezoo.training import learner
 
 MOST_STEPS = 300_000
 
@@ -18,9 +18,10 @@ MOST_STEPS = 300_000
 class Stopwatch(BaseCallback):
     """Runs until the policy is good enough, and for long enough to give a steady rate."""
 
-    def __init__(self, least_steps: int) -> None:
+    def __init__(self, least_steps: int, encoder: str) -> None:
         super().__init__()
         self.least_steps, self.seconds, self.steps = least_steps, 0.0, 0
+        self.encoder = encoder
         self.seconds_to_win: float | None = None
         self.started: float | None = None
 
@@ -36,19 +37,21 @@ class Stopwatch(BaseCallback):
         return self.seconds_to_win is None or self.steps < self.least_steps
 
     def _win_share(self) -> float:
-        entrants = {"learner": mz.policy_agent(Sb3Logits(self.model.policy)), "random": "random"}
+        learner = mz.policy_agent(Sb3Logits(self.model.policy), self.encoder)
+        entrants = {"learner": learner, "random": "random"}
         ratings = mz.tournament("hununga", entrants, games=400, seed=self.steps).ratings
         return next(row["win_share"] for row in ratings if row["name"] == "learner")
 
 
 def measure(trainer: str, seed: int) -> dict[str, Any]:
-    game = mz.load_game("hununga")
     if trainer == "ours":
-        config = mz.training.TrainConfig(steps=MOST_STEPS, seed=seed)
-        model, stopwatch = learner._new_model(game, config, None), Stopwatch(80_000)
+        stopwatch = Stopwatch(80_000, mz.training.TrainConfig.for_game("hununga").encoder)
+        with tempfile.TemporaryDirectory() as folder:
+            settings = {"steps": MOST_STEPS, "seed": seed, "evaluations": 0, "progress": False}
+            mz.training.train("hununga", out=folder, callbacks=[stopwatch], **settings)
     else:
-        model, stopwatch = MaskablePPO("MlpPolicy", mz.gym_env(game), seed=seed), Stopwatch(8_000)
-    model.learn(MOST_STEPS, stopwatch)
+        stopwatch = Stopwatch(8_000, "flat")
+        MaskablePPO("MlpPolicy", mz.gym_env("hununga"), seed=seed).learn(MOST_STEPS, stopwatch)
     return {"rate": stopwatch.steps / stopwatch.seconds, "seconds": stopwatch.seconds_to_win}
 
 
