@@ -8,7 +8,7 @@ from meeplezoo.envs.core.files import atomic_write
 # The options, the seed, and the decisions made before the picture is taken.
 SCENES = {
     "hununga": ({}, 4, 43),
-    "viginti": ({"players": 4}, 3, 42),
+    "viginti": ({"players": 4}, 3, 31),
     "covenstead": ({"players": 4}, 5, 92),
     "wiraqocha": ({"players": 3}, 2, 262),
 }
