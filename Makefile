@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/ready
 
-.PHONY: test demo lint format playthroughs pictures bench ladder soak
+.PHONY: test demo lint format playthroughs pictures bench ladder interop soak
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal
@@ -35,6 +35,9 @@ ladder: $(READY)
 bench: $(READY)
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train,bench]"
 	$(BIN)/python benchmarks/speed.py
+
+interop: $(READY)
+	$(BIN)/python benchmarks/interop.py
 
 soak: $(READY)
 	$(BIN)/python benchmarks/soak.py

@@ -31,6 +31,9 @@ BUDGET_GAMES = 400
 
 def share(name: str, players: int, agent: str, opponent: str, games: int, workers: int) -> str:
     """The agent holds one seat, and the opponent all the others."""
+    options = {}
+    if name == "wiraqocha" and agent.startswith("mcts"):  # a few stalled games would take hours
+        games, options = 200, {"max_turns": 50 * players}
     folder = ROOT / "build" / "ladder" / f"{name}-{players}-{agent}-{opponent}".replace(":", "-")
     entrants = {"agent": agent, "opponent": opponent}
     result = mz.tournament(
@@ -43,6 +46,7 @@ def share(name: str, players: int, agent: str, opponent: str, games: int, worker
         out=folder,
         workers=workers,
         progress=False,
+        **options,
     )
     row = next(row for row in result.ratings if row["name"] == "agent")
     low, high = 100 * row["win_share_low"], 100 * row["win_share_high"]

@@ -6,7 +6,7 @@ from meeplezoo.agents.evaluations.linear import places_and_values, weigh
 from meeplezoo.agents.heuristics.wiraqocha_worth import POWER, nearness
 from meeplezoo.envs.core.jit import compiled, count_bits, has, wide
 from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.wiraqocha import attacks, parts, valley, victory
+from meeplezoo.envs.wiraqocha import attacks, parts, troops, valley, victory
 from meeplezoo.envs.wiraqocha.layout import Config, Position
 from meeplezoo.envs.wiraqocha.parts import NONE
 
@@ -39,6 +39,9 @@ WEIGHTS: Final = {
     "to_move": 0.238,
 }
 _TERM, _VALUES = places_and_values(WEIGHTS)
+# Not fitted, since the heuristic seldom strands itself. Without it the search musters for income
+# alone, and then rules the valley until the game is cut off.
+STRANDED: Final = -1.5
 
 
 @compiled
@@ -89,5 +92,12 @@ def describe(pos: Position, config: Config, seat: int, terms: Array) -> None:
 
 
 @compiled
+def is_stranded(pos: Position, seat: int) -> bool:
+    """With no drill it can reach neither the crystals nor the Leviathan."""
+    discs = troops.in_reserve(pos, seat) | troops.present(pos.graveyard[seat])
+    return not discs & parts.DRILLS and not valley.tiles_with(pos, seat, parts.DRILLS)
+
+
+@compiled
 def evaluate(pos: Position, config: Config, seat: int) -> float:
-    return weigh(describe, _VALUES, pos, config, seat)
+    return weigh(describe, _VALUES, pos, config, seat) + STRANDED * is_stranded(pos, seat)

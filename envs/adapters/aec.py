@@ -144,10 +144,12 @@ class AecEnv(AECEnv):  # type: ignore[misc]
             self._accumulate_rewards()
         else:
             self.rewards = dict.fromkeys(self.agents, 0.0)
-        self.infos = {
-            agent: {"action_mask": mask_for(state, seat), "forfeit": referee.forfeited}
-            for agent, seat in self._seats.items()
+        self.infos: dict[str, dict[str, Any]] = {
+            agent: {"action_mask": mask_for(state, seat)} for agent, seat in self._seats.items()
         }
+        if referee.forfeits:  # only then: TorchRL fails on any key beside a repeated mask
+            for info in self.infos.values():
+                info["forfeit"] = referee.forfeited
         if over:
             self.terminations = dict.fromkeys(self.agents, not state.truncated)
             self.truncations = dict.fromkeys(self.agents, state.truncated)

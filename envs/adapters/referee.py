@@ -28,7 +28,7 @@ class Referee:
         self.game = game
         self.reward = check_reward(reward)
         self.forfeited = False
-        self._forfeits = check_choice("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
+        self.forfeits = check_choice("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
         self._warned = False
         self._state: State | None = None
 
@@ -60,7 +60,7 @@ class Referee:
         except IllegalActionError as error:
             number = as_whole(action)
             # A value from outside the action space is a fault in the program, not a bad move.
-            if not self._forfeits or number is None or not 0 <= number < self.game.num_actions:
+            if not self.forfeits or number is None or not 0 <= number < self.game.num_actions:
                 raise
             if not self._warned:
                 warnings.warn(

@@ -28,7 +28,7 @@ def risk(pos: Position, config: Config, demands: int) -> float:
     fitting = 0
     for design in range(DESIGNS):
         fitting += wide(pos.pile[design] * _FITS[demands, design])
-    return float(_NONE_IS_MINE[config.players - 1, fitting])
+    return np.float64(_NONE_IS_MINE[config.players - 1, fitting])  # so sums round alike uncompiled
 
 
 @compiled

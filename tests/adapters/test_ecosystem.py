@@ -79,7 +79,7 @@ class TestInfosAndWaitingSeats:
                 moving = agent == mover and not (terminated or truncated)
                 assert observation["action_mask"].any() == moving
             for info in env.infos.values():
-                assert list(info) == ["action_mask", "forfeit"]
+                assert list(info) == ["action_mask"]
                 assert all(np.asarray(value).dtype.kind in "bi" for value in info.values())
         assert any(a == b for a, b in zip(movers, movers[1:], strict=False))  # noqa: RUF007
 

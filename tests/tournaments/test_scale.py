@@ -78,7 +78,7 @@ def test_ray_gives_the_same_result_with_a_worker_killed_and_the_policy_file_gone
             pathlib.Path(fuse).touch()
             return real(*arguments)
         cluster.on_ray = without_the_file
-        with cluster.connected(2):
+        with mz.training.ray_connection(2):
             import ray
             print({node["NodeManagerAddress"] for node in ray.nodes()})
             mz.tournament("hununga", entrants, games=60, out="there", backend="ray")

@@ -15,6 +15,7 @@ from meeplezoo.envs.core.game import Game, load_for
 from meeplezoo.envs.core.randomness import check_seed
 from meeplezoo.training import folders
 from meeplezoo.training.display import progress_meter
+from meeplezoo.training.ray_cluster import import_ray
 from meeplezoo.training.tournaments import backends, cluster, output
 from meeplezoo.training.tournaments.archive import Archive
 from meeplezoo.training.tournaments.entrants import Entrant, Entrants, enter
@@ -61,7 +62,7 @@ def tournament(
     if workers is not None:
         workers = check_whole("workers", workers, 1, MOST_WORKERS[backend])
     if backend == "ray":
-        cluster.import_ray()
+        import_ray()
     games = _in_rotations(check_whole("games", games, 1, MOST_GAMES), game)
     seed = check_seed(seed)
     field = enter(entrants, game, seed)
