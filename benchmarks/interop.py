@@ -18,7 +18,7 @@ NEEDS = {
     "tianshou": ["tianshou"],
     "torchrl": ["torchrl"],
 }
-AT_THREE = ("--game", "viginti", "--players", "3", "--steps", "6000")
+AT_THREE = ("--game", "viginti", "--players", "3", "--steps", "2000")
 
 
 def environment(name: str) -> Path:

@@ -55,7 +55,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--game", default="hununga")
     parser.add_argument("--players", type=int, default=2)
-    parser.add_argument("--steps", type=int, default=200_000)
+    parser.add_argument("--steps", type=int, default=100_000)
     given = parser.parse_args()
     game = mz.load_game(given.game, players=given.players)
     entrants = {"trained": train(game, given.steps), "random": "random"}

@@ -34,7 +34,9 @@ class Masked(TorchRLModule, ValueFunctionAPI):
 
 def train(game: mz.Game, steps: int) -> mz.Agent:
     with mz.training.ray_connection(cpus=RUNNERS + 1):
-        register_env("table", lambda _: PettingZooEnv(mz.aec_env(game, reward="score")))
+        # RLlib's check of an environment plays without masks, which must not raise.
+        settings = {"reward": "score", "on_illegal": "forfeit"}
+        register_env("table", lambda _: PettingZooEnv(mz.aec_env(game, **settings)))
         algorithm = (
             PPOConfig()
             .environment("table")
@@ -57,7 +59,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--game", default="hununga")
     parser.add_argument("--players", type=int, default=2)
-    parser.add_argument("--steps", type=int, default=30_000)
+    parser.add_argument("--steps", type=int, default=12_000)
     given = parser.parse_args()
     game = mz.load_game(given.game, players=given.players)
     entrants = {"trained": train(game, given.steps), "random": "random"}

@@ -58,7 +58,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--game", default="hununga")
     parser.add_argument("--players", type=int, default=2)
-    parser.add_argument("--steps", type=int, default=40_000)
+    parser.add_argument("--steps", type=int, default=20_000)
     given = parser.parse_args()
     game = mz.load_game(given.game, players=given.players)
     entrants = {"trained": train(game, given.steps), "random": "random"}

@@ -42,7 +42,7 @@ def train(game: mz.Game, steps: int) -> mz.Agent:
 
     for _ in range(max(steps // BATCH, 1)):
         with torch.no_grad():
-            rollout = env.rollout(BATCH, policy, break_when_any_done=False)
+            rollout = env.rollout(BATCH, policy, break_when_any_done=False, trust_policy=True)
             # Each seat has a stream of all the steps, but learns from its own moves alone.
             streams = rollout["seats"].set("next", rollout["next", "seats"]).transpose(0, 1)
             streams = estimate(streams.refine_names(None, "time"))
@@ -60,7 +60,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--game", default="hununga")
     parser.add_argument("--players", type=int, default=2)
-    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--steps", type=int, default=8_000)
     given = parser.parse_args()
     game = mz.load_game(given.game, players=given.players)
     entrants = {"trained": train(game, given.steps), "random": "random"}

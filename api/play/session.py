@@ -54,8 +54,8 @@ class Session:
                 self._play()
         finally:
             self._save()
-            verb = "replay" if self._state.is_over else "play"
-            self._terminal.say(f"\nSaved. To see it again or go on: meeplezoo {verb} {self._path}")
+            purpose, verb = ("see it", "replay") if self._state.is_over else ("go on", "play")
+            self._terminal.say(f"\nSaved. To {purpose}: meeplezoo {verb} {self._path}")
 
     def _play(self) -> None:
         while True:
@@ -172,4 +172,6 @@ class Session:
 
     def _save(self, path: Path | None = None) -> None:
         record = self._state.record() | {"names": self._names, "seed": self._seed}
-        write_json(path or self._path, record)
+        path = path or self._path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_json(path, record)

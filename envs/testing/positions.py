@@ -10,6 +10,8 @@ from meeplezoo.envs.core.layout import CHANCE, GAME_OVER
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.view import View
 
+_DRAWN_ONE_IN = 8  # of the samples, since a picture costs more than all the other checks
+
 
 class ContractError(AssertionError):
     """A game breaks the contract."""
@@ -24,8 +26,7 @@ def appearance(view: View) -> tuple[object, ...]:
     """All that a view shows, but for its history."""
     observations = (view.observation(name).tobytes() for name in view.game._encoders)
     names = [view.action_name(action) for action in view.legal_actions()]
-    drawn = tuple(picture.parts(view._state, view.seat, ()))
-    return view.text(), drawn, view.action_mask.tobytes(), names, *observations
+    return view.text(), view.action_mask.tobytes(), names, *observations
 
 
 def whole_truth(state: State) -> tuple[object, ...]:
@@ -93,7 +94,10 @@ def _check_samples(state: State, seat: int, seed: int) -> None:
     sample = view.sample_state(seed, manual_chance=True)
     twin = sample.view(seat)
     require(appearance(twin) == appearance(view), f"a sample looks the same to seat {seat}", state)
+    if state.game._definition.secrets and seed % _DRAWN_ONE_IN == 0:
+        ours, theirs = (list(picture.parts(one, seat, ())) for one in (state, sample))
+        require(ours == theirs, f"a sample is drawn the same for seat {seat}", state)
     require((sample.scores == state.scores).all(), "scores use public facts only", state)
-    ours, theirs = (one.sample_state(seed + 1, manual_chance=True) for one in (view, twin))
-    require(whole_truth(ours) == whole_truth(theirs), "a sample owes nothing to secrets", state)
+    first, second = (one.sample_state(seed + 1, manual_chance=True) for one in (view, twin))
+    require(whole_truth(first) == whole_truth(second), "a sample owes nothing to secrets", state)
     check_turn(sample)

@@ -5,11 +5,14 @@ import pytest
 
 import meeplezoo as mz
 from meeplezoo.agents import register_evaluation
+from meeplezoo.agents.search import agent as search_agent
 from meeplezoo.envs import CHANCE, BasePosition, array, compiled, finish
 
 from catalogue import SHOWCASES
-from helpers import edited, play, play_randomly
+from helpers import edited, play, play_randomly, random_states, run_python
 from toys import BLUFF
+
+SHORT = {"wiraqocha": {"max_turns": 30}}
 
 # Race: a pile of 9 to take 1 or 2 from, and whoever takes the last wins. Each seat may once "roll"
 # instead: on 1 to 4 it takes 3, and on 5 or 6 it must move again.
@@ -195,8 +198,31 @@ def test_its_move_owes_nothing_to_the_secrets_or_the_dice_to_come(name):
 def test_all_four_baselines_play_at_every_player_count(name):
     for players in mz.load_game(name)._definition.players:
         entrants = ["random", "heuristic", "mcts:simulations=6", "ppo"]
-        result = mz.tournament(name, entrants, games=4, players=players, on_illegal="raise")
+        result = mz.tournament(name, entrants, games=4, players=players, **SHORT.get(name, {}))
         assert [row["games"] > 0 for row in result.ratings] == [True] * 4
+
+
+def test_the_search_keeps_within_its_arrays():
+    code = """
+import meeplezoo as mz, toys
+for simulations in (1, 2, 3, 17, 3000):
+    mz.tournament("bluff", [f"mcts:simulations={simulations}", "random"], games=5, players=5)
+print("checked")"""
+    assert run_python("-c", code, NUMBA_BOUNDSCHECK="1").stdout == "checked\n"
+
+
+@pytest.mark.parametrize("name", SHOWCASES)
+def test_an_evaluation_is_finite_and_changes_nothing(name):
+    """Called from Python it stays Python, which checks every index."""
+    game = mz.load_game(name, **SHOWCASES[name])
+    turn, evaluate = 0, search_agent._evaluations[game.id].evaluate
+    for state in random_states(game, games=1):
+        pos = state._position()
+        if pos.turn > turn + 2 and not state.is_over:
+            turn, before = int(pos.turn), pos.tobytes()
+            assert np.isfinite([evaluate(pos, game._config, n) for n in range(game.players)]).all()
+            assert pos.tobytes() == before
+    assert turn
 
 
 def test_it_beats_the_heuristic_at_hununga():

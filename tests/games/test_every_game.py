@@ -45,7 +45,6 @@ for name, options in SETUPS:
         check_game(name, games=1, seed=1, **options)
         mz.load_game(name, **options).playouts(200, seed=0)
         mz.tournament(name, ["heuristic", "random"], games=20, **options)
-        mz.tournament(name, ["mcts:simulations=12", "heuristic"], games=1, **options)
 print("checked")"""
     assert run_python("-c", code, NUMBA_BOUNDSCHECK="1").stdout == "checked\n"
 

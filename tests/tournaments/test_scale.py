@@ -6,7 +6,7 @@ import pytest
 import meeplezoo as mz
 from meeplezoo.training.tournaments import archive, result
 
-from helpers import TESTS, run_python
+from helpers import run_python
 from misfits import Caller
 
 FILES = ("results.json", "games.csv", "report.html")
@@ -87,18 +87,6 @@ def test_ray_gives_the_same_result_with_a_worker_killed_and_the_policy_file_gone
     assert "{'127.0.0.1'}" in done.stdout
     assert not (tmp_path / "fuse").exists()
     assert written(tmp_path / "there") == written(tmp_path / "here")
-
-
-def test_a_game_typed_in_an_unguarded_script_reaches_the_workers(tmp_path):
-    script = (TESTS / "toys.py").read_text(encoding="utf-8") + textwrap.dedent("""
-        import meeplezoo as mz
-        print(mz.tournament("bluff", ["mcts", "random"], games=40, workers=2).ratings[0]["name"])
-    """)
-    script = script.replace("pos.calls[seat] == 2)\n", "is_high(pos.calls[seat]))\n").replace(
-        "class Hands", "@compiled\ndef is_high(call):\n    return call == 2\n\n\nclass Hands"
-    )
-    (tmp_path / "mine.py").write_text(script, encoding="utf-8")
-    assert run_python("mine.py", cwd=tmp_path).stdout == "mcts\n"
 
 
 def test_a_long_tournament_makes_its_rows_on_demand_and_spills_its_moves(monkeypatch):

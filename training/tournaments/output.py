@@ -16,16 +16,16 @@ from meeplezoo.training.tournaments.samples import samples
 
 def write_all(folder: Path, result: TournamentResult) -> None:
     _write_games(folder / "games.csv", result)
-    picked = samples(result)
-    for number in picked:
-        write_replay(result.record(number), folder / "replays" / f"{number}.html")
-    with atomic_write(folder / "report.html") as file:
-        file.write(page(result, picked).encode())
     tables = {
         name: getattr(result, name) for name in ("ratings", "pairwise", "forfeits", "balance")
     }
     version = {"meeplezoo": importlib.metadata.version("meeplezoo")}
     write_json(folder / "results.json", result._setup.as_json() | version | tables)
+    picked = samples(result)
+    for number in picked:
+        write_replay(result.record(number), folder / "replays" / f"{number}.html")
+    with atomic_write(folder / "report.html") as file:
+        file.write(page(result, picked).encode())
 
 
 def _write_games(path: Path, result: TournamentResult) -> None:

@@ -113,7 +113,7 @@ class TestPatrol:
                 out_of_turn, seats.start + 1
             ].any()  # the learner is not the mover
             asked += out_of_turn.sum()
-            views = [env._games.state(row).view() for row in range(32)]
+            views = [env._tables[0].games.state(row).view() for row in range(32)]
             observations = env.step(agent.act_batch(views))[0]
         assert asked > 0
 

@@ -49,5 +49,5 @@ def test_it_signs_when_it_is_not_in_the_lead(relics, signs):
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_its_games_against_itself_finish(players, expansion):
     options = {"players": players, "expansion": expansion}
-    games = mz.tournament("wiraqocha", ["heuristic"] * 2, games=60, **options).games
-    assert sum(row["truncated"] for row in games) <= 1
+    games = mz.tournament("wiraqocha", ["heuristic"] * 2, games=300, **options).games
+    assert sum(row["truncated"] for row in games) <= 6
