@@ -57,9 +57,8 @@ def load_sb3(
     candidates = [encoder] if encoder else list(game._definition.encodings)
     shapes = {game.encoder(one).space.shape: one for one in candidates}
     shape, actions = policy.observation_space.shape, getattr(policy.action_space, "n", None)
-    shape = (
-        shape if shape in shapes else (*shape[1:], shape[0])
-    )  # SB3 puts a picture's colours first
+    if shape not in shapes:  # SB3 puts a picture's colours first
+        shape = (*shape[1:], shape[0])
     if shape not in shapes or actions != game.num_actions:
         raise ValueError(
             f"{what} takes observations shaped {policy.observation_space.shape} and has "

@@ -8,6 +8,7 @@ import numpy as np
 
 from meeplezoo.envs.core.encoders import CompiledEncoder, CustomEncoder
 from meeplezoo.envs.core.errors import check_choice, check_whole, quoted
+from meeplezoo.envs.core.players import is_agent
 
 Check = Callable[[str, Any], Any]
 
@@ -59,7 +60,7 @@ def list_of(item: Check, least: int, most: int) -> Check:
 def agent(name: str, value: Any) -> Any:
     if isinstance(value, str | os.PathLike):
         return os.fspath(value)
-    if isinstance(value, type) or not callable(getattr(value, "act", None)):
+    if not is_agent(value):
         raise ValueError(f"{name} must be an agent or its name, not {quoted(value)}")
     return value
 

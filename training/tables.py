@@ -11,7 +11,7 @@ from meeplezoo.envs.core.batch import GameBatch
 from meeplezoo.envs.core.encoders import BoundEncoder
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.core.players import Agent, play_rows, reset_agent
+from meeplezoo.envs.core.players import Agent, play_rows, remembers, reset_agent
 from meeplezoo.envs.core.randomness import derive_seed, new_streams
 
 
@@ -85,8 +85,8 @@ class Table:
         return worth
 
     def _copy_opponent(self) -> None:
-        remembers = hasattr(self.opponent, "reset") and not hasattr(self.opponent, "act_batch")
-        self._twins = [copy.deepcopy(self.opponent) for _ in range(self.count * remembers)]
+        copies = self.count if remembers(self.opponent) else 0
+        self._twins = [copy.deepcopy(self.opponent) for _ in range(copies)]
 
     def _begin(self, rows: Array) -> None:
         """Start games in these streams, and play on to the learner's first decision."""

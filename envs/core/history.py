@@ -32,7 +32,8 @@ def _origin(game: Game, sample: Sample | None) -> State:
     return opening._at(game, slots, new_trail(sample))
 
 
-def _play(state: State, move: int) -> None:
+def play_logged(state: State, move: int) -> None:
+    """Play a move as logs hold it, where it may be a forfeit."""
     if move == FORFEIT:
         state.forfeit()
     else:
@@ -44,7 +45,7 @@ def _played_to(state: State, moves: Sequence[int], streams: Sequence[tuple[int, 
     made = 0
     for upto, stream in (*streams, (len(moves), None)):
         for move in moves[made:upto]:
-            _play(state, move)
+            play_logged(state, move)
         made = upto
         if stream is not None:
             state._set_dice(stream)
@@ -69,7 +70,7 @@ def retrace(game: Game, trail: Trail, made: int = 0) -> Iterator[tuple[State, st
         else:
             return
         yield state, _FORFEIT_NAME if move == FORFEIT else state.action_name(move)
-        _play(state, move)
+        play_logged(state, move)
 
 
 def seen_by(game: Game, trail: Trail, *seats: int) -> list[Move]:
@@ -117,7 +118,7 @@ def replay(game: Game, record: Mapping[str, Any], upto: int | None) -> State:
     state = game.new_state(manual_chance=True)
     for number, name in enumerate(names[:count], 1):
         try:
-            _play(state, FORFEIT if name == _FORFEIT_NAME else state.parse_action(name))
+            play_logged(state, FORFEIT if name == _FORFEIT_NAME else state.parse_action(name))
         except IllegalActionError as error:
             raise IllegalActionError(f"the record fails at move {number}: {error}") from None
     return state

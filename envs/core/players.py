@@ -92,8 +92,17 @@ def _check_to_move(view: View) -> View:
     return view
 
 
+def is_agent(value: object) -> bool:
+    return not isinstance(value, type) and callable(getattr(value, "act", None))
+
+
+def remembers(agent: Agent) -> bool:
+    """Whether it may keep track of its game, and so must have one at a time."""
+    return hasattr(agent, "reset") and not hasattr(agent, "act_batch")
+
+
 def check_agent(agent: object) -> Agent:
-    if isinstance(agent, type) or not callable(getattr(agent, "act", None)):
+    if not is_agent(agent):
         raise ValueError(f"an agent is an object with a method act(view), not {quoted(agent)}")
     return agent  # type: ignore[return-value]
 

@@ -107,7 +107,6 @@ def _play(
 ) -> TournamentResult:
     archive.prepare()
     missing = [number for number in setup.batches if number not in archive]
-    sizes = {n: setup.games_of(n).stop - setup.games_of(n).start for n in missing}
     batches = (Batch(number, setup.fixtures.part(setup.games_of(number))) for number in missing)
     if not missing:
         return TournamentResult(setup, archive)
@@ -120,12 +119,12 @@ def _play(
         results = backends.in_local_workers(job, batches, min(workers or 1, len(missing)))
     else:
         results = backends.in_this_process(job, batches)
-    began, before, played = time.perf_counter(), setup.games - sum(sizes.values()), 0
+    began, before, played = time.perf_counter(), setup.games - sum(map(setup.size_of, missing)), 0
     wait = {None: _QUIET_SECONDS, True: 0.0}.get(progress, math.inf)
     with contextlib.closing(results), progress_meter(setup.games, "games", wait) as report:
         for number, data in results:
             archive.put(number, data)
-            played += sizes[number]
+            played += setup.size_of(number)
             rate = played / (time.perf_counter() - began)
             report(before + played, f"{rate:,.{0 if rate >= 100 else 1}f} a second")
     return TournamentResult(setup, archive, rate)

@@ -18,7 +18,7 @@ from meeplezoo.agents.policy import PolicyAgent
 from meeplezoo.agents.search import MctsAgent
 from meeplezoo.envs.core.errors import check_whole, quoted
 from meeplezoo.envs.core.game import Game
-from meeplezoo.envs.core.players import Agent, ArrayAgent
+from meeplezoo.envs.core.players import Agent, ArrayAgent, remembers
 from meeplezoo.envs.core.randomness import derive_seed
 
 MOST_ENTRANTS: Final = 100
@@ -41,7 +41,6 @@ class Entrant:
     is_slow: bool
     """Whether it gains nothing from batches."""
     remembers: bool
-    """Whether it may keep track of its game, and so has one at a time."""
     resets: bool
     seed: int
     twins: dict[int, Agent] = field(default_factory=dict)
@@ -79,7 +78,6 @@ def enter(entrants: Entrants, game: Game, seed: int) -> list[Entrant]:
 def _entrant(name: str, spec: AgentSpec, game: Game, seed: int) -> Entrant:
     agent = load_agent(spec, game, seed)
     named = os.fspath(spec) if isinstance(spec, str | os.PathLike) else None
-    batches = hasattr(agent, "act_batch")
     runs_theirs = isinstance(agent, PolicyAgent) and not isinstance(agent.policy, Network)
     return Entrant(
         name=name,
@@ -87,8 +85,8 @@ def _entrant(name: str, spec: AgentSpec, game: Game, seed: int) -> Entrant:
         agent=agent,
         build=factory_for(named) if named else None,
         is_ours=isinstance(agent, ArrayAgent) and not runs_theirs,
-        is_slow=isinstance(agent, MctsAgent) or not batches,
-        remembers=hasattr(agent, "reset") and not batches,
+        is_slow=isinstance(agent, MctsAgent) or not hasattr(agent, "act_batch"),
+        remembers=remembers(agent),
         resets=hasattr(agent, "reset"),
         seed=seed,
     )

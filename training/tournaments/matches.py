@@ -68,9 +68,8 @@ class _Matches:
         self._made = self._games._note("length")
         self._players = self._games._note("position")["player"]
         self._faults: dict[int, Fault] = {}
-        self._agents: dict[
-            tuple[int, ...], Agent
-        ] = {}  # those that are reset for the games in hand
+        # Those that are reset for the games in hand.
+        self._agents: dict[tuple[int, ...], Agent] = {}
         self._seed = 0
 
     def play(self) -> Played:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
 from meeplezoo.envs.core.errors import check_whole, quoted
-from meeplezoo.envs.core.slot import FORFEIT
+from meeplezoo.envs.core.history import play_logged
 from meeplezoo.envs.core.state import State
 from meeplezoo.training.display import plain_text
 from meeplezoo.training.tournaments import standings, terminal
@@ -44,15 +44,11 @@ class TournamentResult:
         """The end of one game, with its whole history, from its row or its number."""
         number = self._number(game)
         batch, place = divmod(number, self._setup.batch_size)
-        games = self._setup.games_of(batch)
-        played = self._archive.get(batch, games.stop - games.start, with_moves=True)
+        played = self._archive.get(batch, self._setup.size_of(batch), with_moves=True)
         lengths = played.columns["moves"]
         state = self.game.new_state(int(self._setup.fixtures.seeds[number]))
         for move in played.moves[lengths[:place].sum() :][: lengths[place]].tolist():
-            if move == FORFEIT:
-                state.forfeit()
-            else:
-                state.apply(move)
+            play_logged(state, move)
         return state
 
     def record(self, game: int | Mapping[str, Any]) -> dict[str, Any]:

@@ -24,7 +24,7 @@ class GameRows(Sequence[Row]):
         self.endings: dict[str, Array] = {}
         for number in setup.batches:
             games = setup.games_of(number)
-            played = archive.get(number, games.stop - games.start)
+            played = archive.get(number, setup.size_of(number))
             for name, values in played.columns.items():
                 if name not in self.columns:
                     self.columns[name] = np.empty((setup.games, *values.shape[1:]), values.dtype)

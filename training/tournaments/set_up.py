@@ -47,6 +47,9 @@ class Setup:
     def games_of(self, batch: int) -> slice:
         return slice(batch * self.batch_size, min((batch + 1) * self.batch_size, self.games))
 
+    def size_of(self, batch: int) -> int:
+        return min(self.batch_size, self.games - batch * self.batch_size)
+
     def as_json(self) -> dict[str, Any]:
         own = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)[1:]}
         return stamp(self.game, RESULTS_FORMAT) | own
