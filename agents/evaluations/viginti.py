@@ -4,7 +4,7 @@ import math
 from typing import Final
 
 from meeplezoo.agents.evaluations.linear import places_and_values, weigh
-from meeplezoo.envs.core.jit import compiled, scratch, wide
+from meeplezoo.envs.core.jit import compiled, scratch
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.viginti import tours
 from meeplezoo.envs.viginti.layout import (
@@ -46,9 +46,7 @@ def army(pawns: int) -> float:
 @compiled
 def expected_loss(config: Config, gait: int, starts: Array, die: int, pawns: Array) -> float:
     cost, loss, count = scratch(), 0.0, len(pawns)
-    tours.forget_tours(cost)
-    for start in starts:
-        tours.note_tours(config, gait, wide(start), die, pawns, cost)
+    tours.best_tours(config, gait, starts, die, pawns, cost)
     for taken in range(1, tours.captures_within(cost, die) + 1):
         drop = army(count - taken + 1) - army(count - taken)
         loss += tours.chance_to_walk(cost[taken], die) * drop

@@ -3,11 +3,11 @@
 from typing import Final
 
 from meeplezoo.agents.evaluations.linear import places_and_values, weigh
-from meeplezoo.agents.heuristics.wiraqocha_worth import POWER, nearness
+from meeplezoo.agents.heuristics.wiraqocha_worth import POWER
 from meeplezoo.envs.core.jit import compiled, count_bits, has, wide
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.wiraqocha import attacks, parts, troops, valley, victory
-from meeplezoo.envs.wiraqocha.layout import Config, Position
+from meeplezoo.envs.wiraqocha.layout import HIGHEST_GUARD, Config, Position
 from meeplezoo.envs.wiraqocha.parts import NONE
 
 WEIGHTS: Final = {
@@ -45,6 +45,12 @@ STRANDED: Final = -1.5
 
 
 @compiled
+def nearness(pos: Position, config: Config, seat: int, route: int) -> float:
+    """Screens change nothing: every gain is public, so samples hold the true counts."""
+    return victory.progress(pos, config, seat, route) / victory.DONE
+
+
+@compiled
 def describe_progress(pos: Position, config: Config, seat: int, terms: Array) -> None:
     for route in range(parts.OPEN_ROUTES):
         if victory.is_open(pos, seat, route):
@@ -62,7 +68,7 @@ def describe_forces(pos: Position, seat: int, terms: Array) -> None:
     for tile in range(parts.TILES):
         if has(pos.held[seat], tile):
             terms[_TERM.tiles] += 1
-            terms[_TERM.guards] += (tile != pos.camp[seat]) * pos.guard[tile] / 6
+            terms[_TERM.guards] += (tile != pos.camp[seat]) * pos.guard[tile] / HIGHEST_GUARD
     for disc in range(parts.DISCS):
         alive = wide(pos.reserve[seat, disc] + pos.unseen[seat, disc])
         alive += count_bits(valley.tiles_with(pos, seat, 1 << disc))
@@ -85,7 +91,7 @@ def describe(pos: Position, config: Config, seat: int, terms: Array) -> None:
         terms[_TERM.powers] += has(pos.cards[seat], card) * POWER[card]
     camp, defence = wide(pos.camp[seat]), 0.0
     if camp != NONE:
-        defence = 1.0 if camp == pos.field else attacks.defence_of(pos, camp) / 6
+        defence = 1.0 if camp == pos.field else attacks.defence_of(pos, camp) / HIGHEST_GUARD
         terms[_TERM.camp_out], terms[_TERM.camp_defence] = 1, defence**2
         wealth = terms[_TERM.crystals] + terms[_TERM.relics] + terms[_TERM.leviathan]
         terms[_TERM.open_to_looting] = wealth * (1 - defence**2)

@@ -12,13 +12,12 @@ from meeplezoo.envs.core.jit import compiled, scratch, wide
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.covenstead import board, preview, rules
 from meeplezoo.envs.covenstead.features import (
-    FIELD_POINTS,
     Feature,
-    count_cities,
     feature_of,
     is_finished,
     leaders,
     meeples_of,
+    most_for_field,
     worth,
 )
 from meeplezoo.envs.covenstead.layout import (
@@ -60,7 +59,7 @@ def outlook(pos: Position, config: Config, feature: Feature) -> tuple[float, flo
     if is_finished(feature):
         return points, 1.0
     if feature.kind == FIELD:
-        unfinished = FIELD_POINTS * count_cities(pos, feature.cities) - points
+        unfinished = most_for_field(pos, feature) - points
         return points + time * (0.55 * unfinished + 0.15 * min(feature.gaps, 12)), -0.4
     if feature.kind == CLOISTER:
         return points + 0.75 * time * feature.gaps, time * (0.8 - 0.09 * feature.gaps)

@@ -7,7 +7,7 @@ from typing import Final
 
 from meeplezoo.envs.core.jit import compiled, count_bits
 from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.hununga import rules
+from meeplezoo.envs.hununga import rules, threats
 from meeplezoo.envs.hununga.layout import (
     AIMING,
     CLOSING_IN,
@@ -61,17 +61,6 @@ def worth_of_formation(mine: Squares, theirs: Squares, priests: Squares) -> floa
     holding = HOLDERS[count_bits(mine & OBJECTIVE)] - HOLDERS[count_bits(theirs & OBJECTIVE)]
     threat = int(bool(beside(priests & theirs) & mine)) - int(bool(beside(priests & mine) & theirs))
     return holding + BESIDE_PRIEST * threat
-
-
-@compiled
-def priests_of(pos: Position) -> Squares:
-    pieces: Squares = pos.pieces[0] | pos.pieces[1]
-    priests = pieces
-    while pieces:
-        square, pieces = split_first(pieces)
-        if pos.strength[square] != PRIEST:
-            priests ^= only(square)
-    return priests
 
 
 @compiled
@@ -133,7 +122,8 @@ def rate_activations(pos: Position, priests: Squares, mask: Array, ratings: Arra
 
 @compiled
 def rate_actions(pos: Position, config: Config, mask: Array, ratings: Array) -> None:
-    priests, piece, pips = priests_of(pos), int(pos.piece), int(pos.dice[pos.die])
+    priests = threats.priest_of(pos, 0) | threats.priest_of(pos, 1)
+    piece, pips = int(pos.piece), int(pos.dice[pos.die])
     if pos.phase not in (AIMING, CLOSING_IN):
         rate_activations(pos, priests, mask, ratings)
         return

@@ -7,9 +7,9 @@ from typing import Final
 
 import numpy as np
 
-from meeplezoo.envs.core.jit import compiled
+from meeplezoo.envs.core.jit import compiled, scratch
 from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.viginti import rules
+from meeplezoo.envs.viginti import rules, tours
 from meeplezoo.envs.viginti.layout import (
     CHOOSING,
     CUBE,
@@ -30,17 +30,6 @@ CAPTURE: Final = 100.0
 SPARE_STEP: Final = 3.0  # left over after the last capture, for getting away
 CROWDING: Final = 0.3  # friends close together fall to one walk
 SEARCH_LIMIT: Final = 400  # captures tried in one plan; every order of five enemies takes 325
-
-
-@compiled
-def enemy_squares(pos: Position, config: Config) -> Array:
-    squares = np.empty(pos.standing.sum() - pos.standing[pos.mover], np.int64)
-    count = 0
-    for seat in range(config.players):
-        for index in range(pos.standing[seat] if seat != pos.mover else 0):
-            squares[count] = pos.squares[seat, index]
-            count += 1
-    return squares
 
 
 @compiled
@@ -86,7 +75,7 @@ def worth_of_walk(config: Config, gait: int, start: int, steps: int, enemies: Ar
 def expected_captures(config: Config, gait: int, start: int, die: int, enemies: Array) -> float:
     expected = 0.0
     for steps in plan(config, gait, start, die, enemies)[1:]:
-        expected += max(die + 1 - steps, 0) / die
+        expected += tours.chance_to_walk(steps, die)
     return expected
 
 
@@ -97,7 +86,7 @@ def danger(pos: Position, config: Config, square: int) -> float:
     for seat in range(config.players):
         for index in range(pos.standing[seat]):
             distance = int(config.distance[PAWN, pos.squares[seat, index], square])
-            chance = max(D12 + 1 - distance, 0) / D12 if distance else 0.0
+            chance = tours.chance_to_walk(distance, D12) if distance else 0.0
             if seat == pos.mover:
                 crowding = max(crowding, chance)
             else:
@@ -117,7 +106,8 @@ def rate_choice(pos: Position, config: Config, enemies: Array, ratings: Array) -
 
 @compiled
 def rate_actions(pos: Position, config: Config, mask: Array, ratings: Array) -> None:
-    enemies, gait = enemy_squares(pos, config), int(pos.gait)
+    room, gait = scratch().view(np.int16), int(pos.gait)
+    enemies = room[: tours.list_enemies(pos, config, pos.mover, room)]
     if pos.phase == CHOOSING:
         rate_choice(pos, config, enemies, ratings)
         return

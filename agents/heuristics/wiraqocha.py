@@ -19,8 +19,10 @@ from meeplezoo.envs.wiraqocha import (
     dice,
     layout,
     parts,
+    shrines,
     troops,
     valley,
+    verbs,
     victory,
 )
 from meeplezoo.envs.wiraqocha.layout import CARD, DIE, DISC, TILE, Config, Position
@@ -67,11 +69,8 @@ def rate_die(pos: Position, gains: Array, verb: int, value: int) -> float:
     before, hand = best_attack(pos, gains), wide(pos.dice)
     if verb == layout.REROLL:
         return GOOD_ATTACK - 0.1 * value
-    changed = value + (1 if verb == layout.RAISE else -1)
-    cost = cube_price(pos, choices.CHANGE_CUBES)
-    if verb == layout.USE_EXOSKELETON:
-        changed, cost = choices.EXOSKELETON_VALUE, 0.1
-    pos.dice = hand - dice.one(value) + dice.one(changed)
+    cost = 0.1 if verb == layout.USE_EXOSKELETON else cube_price(pos, verbs.CHANGE_CUBES)
+    pos.dice = hand - dice.one(value) + dice.one(verbs.changed_value(verb, value))
     after = best_attack(pos, gains) - cost
     pos.dice = hand
     return after if after > before else HOPELESS
@@ -80,7 +79,7 @@ def rate_die(pos: Position, gains: Array, verb: int, value: int) -> float:
 @compiled
 def at_stake(pos: Position, config: Config, prices: Array, tile: int) -> float:
     """What the mover stands to lose on one of its tiles."""
-    seat, stake = wide(pos.mover), worth.standing(pos, config, prices, tile) + worth.DISC
+    seat, stake = wide(pos.mover), worth.standing(pos, config, prices, tile) + worth.A_DISC
     if tile == pos.camp[seat]:
         stake += min(pos.relics[seat], 1) * prices[seat, parts.RELICS] + prices[seat, CRYSTALS]
     return float(stake * (0.5 if has(parts.FLYERS, pos.disc[tile]) else 1.0))
@@ -99,7 +98,7 @@ def rate_tile(pos: Position, config: Config, prices: Array, verb: int, tile: int
         highest = 0
         for value in range(1, layout.HIGHEST_DIE + 1):
             highest = (
-                min(value, actions.HIGHEST_GUARD) if dice.count_of(pos.dice, value) else highest
+                min(value, layout.HIGHEST_GUARD) if dice.count_of(pos.dice, value) else highest
             )
         return stake * (highest - attacks.defence_of(pos, tile)) * (tile != pos.field) / 1000 - 1e-4
     if verb in (layout.USE_FORTRESS, layout.USE_FIELD):
@@ -107,18 +106,18 @@ def rate_tile(pos: Position, config: Config, prices: Array, verb: int, tile: int
     if verb == layout.USE_PROBE:
         return FIRST + harm
     if verb == layout.USE_RAY:
-        needed = pos.step[pos.mover] and has(
-            victory.tiles_wanted(config, wide(pos.objective[pos.mover])), tile
-        )
+        needed = has(victory.objective_tiles(pos, config, wide(pos.mover)), tile)
         return HOPELESS if needed else harm - 12
     if verb == layout.SEND_PRIEST:
         lent = pos.priest != parts.SANCTUARY and pos.owner[pos.priest] == pos.mover
         faces = count_bits(dice.FACES_OF_TILE[tile]) * (tile != parts.SANCTUARY)
-        return HOPELESS if lent or not faces else 2 + faces - cube_price(pos, 2)
+        return (
+            HOPELESS if lent or not faces else 2 + faces - cube_price(pos, shrines.OFFERING_CUBES)
+        )
     relief = 0.0  # of sending the Demon elsewhere
     if pos.owner[pos.demon] != NONE and valley.is_cursed(pos, wide(pos.demon)):
         relief = 6.0 if pos.owner[pos.demon] == pos.mover else HOPELESS
-    return relief + 0.5 * harm - stake - cube_price(pos, 2) - 1
+    return relief + 0.5 * harm - stake - cube_price(pos, shrines.OFFERING_CUBES) - 1
 
 
 @compiled
@@ -146,7 +145,7 @@ def rate_opening(
     pos: Position, config: Config, prices: Array, gains: Array, verb: int, argument: int
 ) -> float:
     """A verb, with its first argument as a number within its block."""
-    seat, block = wide(pos.mover), choices.FIRST_ARGUMENT[verb]
+    seat, block = wide(pos.mover), verbs.FIRST_ARGUMENT[verb]
     if verb in (layout.CONQUER, layout.LOOT):
         return float(gains[verb - layout.CONQUER, argument])
     if block == TILE:
@@ -161,12 +160,12 @@ def rate_opening(
         return float(2 + 4 * short * prices[seat, LEVIATHAN] - prices[seat, CRYSTALS])
     if verb == layout.BUY:
         in_reserve = count_bits(troops.in_reserve(pos, seat))
-        return 2.5 + LIKING[argument] - in_reserve - cube_price(pos, choices.BUY_CUBES)
+        return 2.5 + LIKING[argument] - in_reserve - cube_price(pos, verbs.BUY_CUBES)
     if verb == layout.HELP:
         return rate_help(pos, config)
     if verb == layout.USE_FACTORY:
-        return 2 * worth.DIE - cube_price(pos, choices.FACTORY_CUBES)
-    return float(worth.DIE - prices[seat, CRYSTALS]) if verb == layout.EXTRA else 0.0
+        return 2 * worth.A_DIE - cube_price(pos, verbs.FACTORY_CUBES)
+    return float(worth.A_DIE - prices[seat, CRYSTALS]) if verb == layout.EXTRA else 0.0
 
 
 @compiled
@@ -180,7 +179,7 @@ def rate_verbs(pos: Position, config: Config, prices: Array, mask: Array, rating
                     rating = rate_opening(pos, config, prices, gains, verb, argument)
                     ratings[verb] = max(ratings[verb], rating)
                     if naming:
-                        ratings[choices.FIRST_ARGUMENT[verb] + argument] = rating
+                        ratings[verbs.FIRST_ARGUMENT[verb] + argument] = rating
 
 
 @compiled

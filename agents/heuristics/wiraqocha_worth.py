@@ -21,8 +21,8 @@ _AT_THE_START: Final = (1.0, 4.0, 7.0, 5.0)
 _MORE_AT_THE_END: Final = (3.0, 12.0, 30.0, 35.0)
 
 TURNS_HELD: Final = 2.5  # for how long a tile can be expected to yield
-DIE: Final = 2.0
-DISC: Final = 3.0
+A_DIE: Final = 2.0
+A_DISC: Final = 3.0
 CAMP_OUT: Final = 30.0
 HOPELESS: Final = -1e9
 # Each card's power, in the order of CARD_NAMES.
@@ -62,11 +62,11 @@ def price_list(pos: Position, config: Config) -> Array:
 def holding(pos: Position, config: Config, prices: Array, seat: int, tile: int, disc: int) -> float:
     """What the seat gains by having this disc on this tile."""
     worth = 0.5
-    if pos.step[seat] and has(victory.tiles_wanted(config, wide(pos.objective[seat])), tile):
+    if has(victory.objective_tiles(pos, config, seat), tile):
         worth += prices[seat, OBJECTIVE]
     if valley.is_cursed(pos, tile):
         return worth
-    income = config.cubes[tile] + DIE * config.dice[tile] + 0.5 * config.rerolls[tile]
+    income = config.cubes[tile] + A_DIE * config.dice[tile] + 0.5 * config.rerolls[tile]
     income += has(parts.SETTLERS, disc) + 0.6 * (tile > parts.CAVES)
     income += valley.extraction_at(pos, config, tile, disc) * prices[seat, CRYSTALS] / 2
     return float(worth + TURNS_HELD * income)
@@ -85,7 +85,7 @@ def harm(pos: Position, config: Config, prices: Array, tile: int) -> float:
     if rival in (NONE, wide(pos.mover)):
         return 0.0
     camp = has(parts.CAMPS, pos.disc[tile])
-    gain = (standing(pos, config, prices, tile) + (3 * DISC if camp else DISC)) * prices[
+    gain = (standing(pos, config, prices, tile) + (3 * A_DISC if camp else A_DISC)) * prices[
         rival, RIVALRY
     ]
     judging = pos.objective[pos.mover] == parts.JUDGMENT and not camp

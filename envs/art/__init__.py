@@ -1,1 +1,1 @@
-"""What the games' pictures share: shapes, one look, the frame around them, and pixels."""
+"""What the games' looks share: shapes, colours, a frame, pixels, and tints for text."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Final
 
 from meeplezoo.envs.art import look, shapes
+from meeplezoo.envs.core.errors import counted
 from meeplezoo.envs.core.layout import CHANCE
 from meeplezoo.envs.core.trail import Move
 
@@ -32,9 +33,7 @@ def parts(state: State, seat: int | None, latest: Sequence[Move]) -> Iterator[st
     title, status = game.name.capitalize(), state._status()
     sight = "" if seat is None or not game._definition.secrets else f", as player_{seat} sees it"
     yield _PAPER + shapes.text(14, 22, title, 22, font_weight="bold")
-    yield shapes.text(
-        14, 44, f"after {pos.turn:,} turn{'s' * int(pos.turn != 1)}{sight}", 13, fill=look.FAINT
-    )
+    yield shapes.text(14, 44, f"after {counted(pos.turn, 'turn')}{sight}", 13, fill=look.FAINT)
     yield shapes.text(look.WIDTH - 14, 21, status, 17, "end", font_weight="bold")
     yield shapes.text(look.WIDTH - 14, 44, _last_move(latest), 13, "end", fill=look.FAINT)
     if game._definition.draw:

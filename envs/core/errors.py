@@ -37,6 +37,10 @@ def quoted(value: object) -> str:
     return " ".join(_BRIEF.repr(value).splitlines())
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def did_you_mean(name: object, known: Iterable[str]) -> str:
     """A hint to append to a message, or nothing where no known name is near."""
     nearest = difflib.get_close_matches(str(name)[:80].lower(), list(known), n=1)

@@ -23,6 +23,11 @@ def ones(names: str) -> dict[str, int]:
     return dict.fromkeys(names.split(), 1)
 
 
+def as_planes(area: int, counts: Mapping[str, int]) -> dict[str, int]:
+    """Fields of so many planes each."""
+    return {name: count * area for name, count in counts.items()}
+
+
 def places(field: slice, width: int) -> Array:
     """Where each number of a field lies, in rows of this width."""
     return np.arange(field.start, field.stop).reshape(-1, width)

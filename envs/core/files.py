@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import json
 import os
+import re
 import secrets
 import tomllib
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from typing import Any, BinaryIO, Final
 from meeplezoo.envs.core.errors import quoted
 
 DRAFTS: Final = ".*.????????.tmp"  # what `atomic_write` leaves if its process is killed
+_PLAIN: Final = str.maketrans("\u201c\u201d\u2018\u2019\u00a0", "\"\"'' ", "\ufeff")
 
 
 def read_typed_text(option: str, path: Path, most_bytes: int) -> str:
@@ -34,8 +36,33 @@ def read_typed_text(option: str, path: Path, most_bytes: int) -> str:
         return data.decode("cp1252", errors="replace")
 
 
+def text_or_file(
+    option: str, given: object, is_text: Callable[[str], bool], most_bytes: int
+) -> tuple[str, object]:
+    """What errors should call an option, and its value, with a file's text in place of its path.
+
+    A string is a path unless it has several lines, or `is_text` knows it.
+    """
+    if isinstance(given, str) and len(given) > most_bytes:
+        raise ValueError(f"{option} is longer than {most_bytes:,} characters")
+    if isinstance(given, str) and ("\n" in given or "\r" in given or is_text(given)):
+        return option, given
+    if not isinstance(given, str | os.PathLike):
+        return option, given
+    return f"{option} {quoted(os.fspath(given))}", read_typed_text(option, Path(given), most_bytes)
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """As it is typed, or failing that, as it was before a word processor had it."""
+    text = re.sub(r"\r\n?", "\n", text)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return tomllib.loads(text.translate(_PLAIN))
+
+
 def read_toml(option: str, path: Path, most_bytes: int) -> dict[str, Any]:
-    return _parsed(option, path, most_bytes, tomllib.loads, "TOML")  # type: ignore[no-any-return]
+    return _parsed(option, path, most_bytes, parse_toml, "TOML")  # type: ignore[no-any-return]
 
 
 def read_json(option: str, path: Path, most_bytes: int) -> Any:
@@ -45,7 +72,7 @@ def read_json(option: str, path: Path, most_bytes: int) -> Any:
 def _parsed(
     option: str, path: Path, most_bytes: int, parse: Callable[[str], Any], kind: str
 ) -> Any:
-    text = read_typed_text(option, path, most_bytes).replace("\r\n", "\n").replace("\r", "\n")
+    text = read_typed_text(option, path, most_bytes)
     try:
         return parse(text)
     except (ValueError, RecursionError) as error:

@@ -10,7 +10,7 @@ import numpy as np
 
 from meeplezoo.envs.art import picture
 from meeplezoo.envs.core import history
-from meeplezoo.envs.core.errors import IllegalActionError, as_whole, check_whole, quoted
+from meeplezoo.envs.core.errors import IllegalActionError, as_whole, check_whole, counted, quoted
 from meeplezoo.envs.core.layout import CHANCE, GAME_OVER, Array
 from meeplezoo.envs.core.options import check_flag
 from meeplezoo.envs.core.randomness import MANUAL, check_seed, derive_seed, new_stream
@@ -251,7 +251,8 @@ class State:
     def _text(self, seat: int | None) -> str:
         game, pos = self._game, self._position()
         viewer = "" if seat is None else f" You are player_{seat}."
-        heading = f"{game.name.capitalize()}, after {pos.turn} turns: {self._status()}.{viewer}"
+        turns = counted(pos.turn, "turn")
+        heading = f"{game.name.capitalize()}, after {turns}: {self._status()}.{viewer}"
         return f"{heading}\n\n{game._definition.text(pos, game._config, seat)}"
 
 

@@ -34,6 +34,17 @@ def cell_place(pos: Position, cell: int) -> tuple[int, int]:
 
 
 @compiled
+def demand_on(demands: int, side: int) -> int:
+    """0 where no tile lies on that side of the cell, or else 1 + the kind of edge that it shows."""
+    return wide(demands) >> 2 * side & 3
+
+
+@compiled
+def with_edge(demands: int, side: int, kind: int) -> int:
+    return wide(demands) | 1 + wide(kind) << 2 * side
+
+
+@compiled
 def fitting_turns(pos: Position, design: int, cell: int) -> int:
     return wide(FITTING_TURNS[design, pos.cell_demands[cell]])
 
@@ -113,10 +124,10 @@ def _advance_frontier(pos: Position, tile: int, cell: int) -> None:
     for later in range(cell, pos.cell_count):
         _copy_cell(pos, later + 1, later)
     for side in range(4):
-        if not demands >> 2 * side & 3:
+        if not demand_on(demands, side):
             beyond, facing = open_cell(pos, x + STEP_X[side], y + STEP_Y[side]), FACING_PORT[side]
             edge = wide(EDGE_KIND[pos.design[tile], pos.turns[tile], side])
-            pos.cell_demands[beyond] |= 1 + edge << 2 * facing
+            pos.cell_demands[beyond] = with_edge(pos.cell_demands[beyond], facing, edge)
             pos.cell_neighbours[beyond, facing] = tile
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from meeplezoo.envs.art import look
 from meeplezoo.envs.art.look import FAINT, INK, PANEL_LEFT, RULE, TOP
 from meeplezoo.envs.art.shapes import circle, element, placed, rect, text
+from meeplezoo.envs.core.errors import counted
 from meeplezoo.envs.core.trail import Move
 from meeplezoo.envs.covenstead import board, tile_art
 from meeplezoo.envs.covenstead.features import feature_of, leaders, root_at, worth
-from meeplezoo.envs.covenstead.layout import SEATS, Config, Position
-from meeplezoo.envs.covenstead.tiles import CENTRE, HALF_EDGE, LETTERS, NONE
+from meeplezoo.envs.covenstead.layout import CHAIRS, Config, Position
+from meeplezoo.envs.covenstead.tiles import CENTRE, HALF_EDGE, LETTERS, NONE, distinct_turns
 
 _FEWEST_CELLS = 7
 
@@ -76,7 +77,7 @@ def _seat(pos: Position, owner: int, stake: int) -> str:
         f"+{stake} at stake"
     ] * bool(stake)
     return (
-        look.seat_card(owner, top, 64, f"{pos.points[owner]} points", pos.player == owner)
+        look.seat_card(owner, top, 64, counted(pos.points[owner], "point"), pos.player == owner)
         + "".join(supply)
         + text(PANEL_LEFT + 312, top + 47, ", ".join(facts), 12, "end", fill=FAINT)
     )
@@ -86,7 +87,7 @@ def _in_hand(pos: Position) -> str:
     top, held = TOP + 350, int(pos.in_hand)
     title = f"Tile {LETTERS[held]} in hand" if held != NONE else "No tile in hand"
     parts = [look.card(top, 114, f"{title}, {pos.tiles_left} more to draw")]
-    for turns in range(4 if held != NONE else 0):
+    for turns in distinct_turns(held) if held != NONE else ():
         x = PANEL_LEFT + 48 + 76 * turns
         parts.append(placed(x, top + 61, tile_art.tile(held, turns), 0.6))
         parts.append(text(x, top + 102, f"r{turns}", 12, "middle"))
@@ -96,7 +97,7 @@ def _in_hand(pos: Position) -> str:
 def _ritual(pos: Position, config: Config) -> str:
     top = TOP + 470
     parts = [look.card(top, look.BOTTOM - top, "The ritual's seats, and their values")]
-    for chair in range(SEATS):
+    for chair in range(CHAIRS):
         x, doomed = PANEL_LEFT + 37 + 50 * chair, chair == pos.victim
         parts.append(
             circle(x, top + 52, 20, "#e9dff0", stroke=INK, stroke_width=4 if doomed else 1)

@@ -25,6 +25,7 @@ from meeplezoo.envs.covenstead.features import (
 )
 from meeplezoo.envs.covenstead.layout import (
     CELLS,
+    CHAIRS,
     DEPLOYING,
     MEEPLE,
     MEEPLE_CHOICES,
@@ -33,7 +34,6 @@ from meeplezoo.envs.covenstead.layout import (
     PHASES,
     PLACE,
     PLACING,
-    SEATS,
     Config,
     Position,
 )
@@ -85,10 +85,10 @@ FIELDS: Final = {
     "pile": DESIGNS,
     "tiles_left": 1,
     "options": 2,  # ritual, farmers
-    "ritual_seats": SEATS * MOST_PLAYERS,
-    "seat_values": SEATS,
+    "ritual_seats": CHAIRS * MOST_PLAYERS,
+    "seat_values": CHAIRS,
     "next_seat_value": 1,
-    "victim": SEATS,
+    "victim": CHAIRS,
     "claims": MOST_PLAYERS * MEEPLES * _CLAIM_WIDTH,
     "tiles": TILES * _TILE_WIDTH,  # in the order laid; with these, nothing is left out
     "meeple_choices": MEEPLE_CHOICES * _MEEPLE_WIDTH,
@@ -150,7 +150,7 @@ def write_facts(pos: Position, config: Config, seat: int, out: Array) -> None:
         out[_AT.pile + design] = pos.pile[design] / COPIES[design]
     out[_AT.tiles_left] = pos.tiles_left / TILES
     out[_AT.options], out[_AT.options + 1] = config.ritual, config.farmers
-    for chair in range(SEATS if config.ritual else 0):
+    for chair in range(CHAIRS if config.ritual else 0):
         out[_AT.seat_values + chair] = squash(config.seat_values[chair], 6)
         out[_AT.victim + chair] = pos.victim == chair
         if chair == pos.seated:
@@ -176,7 +176,7 @@ def write_cell(pos: Position, cell: int, out: Array) -> None:
     x, y = board.cell_place(pos, cell)
     out[at + _CELL.x], out[at + _CELL.y] = x * (1 / TILES), y * (1 / TILES)
     for side in range(4):
-        out[at + _CELL.edges + side] = (wide(pos.cell_demands[cell]) >> 2 * side & 3) * (1 / 3)
+        out[at + _CELL.edges + side] = board.demand_on(pos.cell_demands[cell], side) * (1 / 3)
 
 
 @compiled

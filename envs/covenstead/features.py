@@ -170,6 +170,12 @@ def worth(pos: Position, feature: Feature) -> int:
 
 
 @compiled
+def most_for_field(pos: Position, field: Feature) -> int:
+    """What it would score if all its cities were finished."""
+    return FIELD_POINTS * count_cities(pos, field.cities)
+
+
+@compiled
 def one_meeple(seat: int) -> int:
     return 1 << _BITS_A_SEAT * wide(seat)
 

@@ -11,11 +11,13 @@ from meeplezoo.envs.covenstead.features import meeples_of, root_at
 from meeplezoo.envs.covenstead.layout import Config, Position
 from meeplezoo.envs.covenstead.tiles import (
     CENTRE,
+    CITY,
     DESIGNS,
     FACING_PORT,
     FIELD,
     FITTING_TURNS,
     NONE,
+    ROAD,
 )
 
 _FITS: Final = np.ascontiguousarray((FITTING_TURNS != 0).T, np.int8)
@@ -32,12 +34,12 @@ def risk(pos: Position, config: Config, demands: int) -> float:
 
 
 @compiled
-def count_sides(pos: Position, config: Config, root: int) -> tuple[int, int]:
+def count_sides(pos: Position, config: Config, meeples: int) -> tuple[int, int]:
     """The mover's meeples on a feature, and its rivals'."""
     total = 0
     for seat in range(config.players):
-        total += meeples_of(wide(pos.meeples[root]), seat)
-    mine = meeples_of(wide(pos.meeples[root]), wide(pos.mover))
+        total += meeples_of(meeples, seat)
+    mine = meeples_of(meeples, wide(pos.mover))
     return mine, total - mine
 
 
@@ -46,7 +48,7 @@ def list_waiting(pos: Position, cell: int, roots: Array) -> int:
     """The cities, roads and cloisters that stay unfinished while this cell is empty."""
     count = 0
     for side in range(4):
-        if 0 < wide(pos.cell_demands[cell]) >> 2 * side & 3 <= FIELD:
+        if board.demand_on(pos.cell_demands[cell], side) in (1 + CITY, 1 + ROAD):
             roots[count] = root_at(pos, pos.cell_neighbours[cell, side], FACING_PORT[side])
             count += 1
     x, y = board.cell_place(pos, cell)
@@ -74,13 +76,13 @@ def survey(pos: Position, config: Config, cell: int, beyond: Array) -> None:
     x, y = board.cell_place(pos, cell)
     roots = scratch()
     for side in range(4):
-        taken = wide(pos.cell_demands[cell]) >> 2 * side & 3
+        taken = board.demand_on(pos.cell_demands[cell], side)
         demands, mine, theirs = NONE if taken else 0, 0, 0
         key = board.cell_key(x + board.STEP_X[side], y + board.STEP_Y[side])
         other = board.rank_of(pos, key)
         if not taken and other < pos.cell_count and pos.cell_keys[other] == key:
             demands = wide(pos.cell_demands[other])
             for index in range(list_waiting(pos, other, roots)):
-                more_mine, more_theirs = count_sides(pos, config, roots[index])
+                more_mine, more_theirs = count_sides(pos, config, wide(pos.meeples[roots[index]]))
                 mine, theirs = mine + more_mine, theirs + more_theirs
         beyond[3 * side], beyond[3 * side + 1], beyond[3 * side + 2] = demands, mine, theirs

@@ -9,7 +9,7 @@ from meeplezoo.envs.covenstead.tiles import COPIES, DESIGNS, PORTS, SEGMENT_COUN
 
 MOST_PLAYERS: Final = 5
 MEEPLES: Final = 7
-SEATS: Final = 6  # of the ritual
+CHAIRS: Final = 6  # the ritual's seats, under a name that the players' do not have
 MOST_SEAT_VALUE: Final = 99
 MOST_CLOISTERS: Final = 6
 CELLS: Final = 2 * TILES  # empty cells beside the board, at most, while a tile is left to place
@@ -49,8 +49,8 @@ class Position(BasePosition):
 
     # The ritual
     seated: int
-    victim: int  # the seat that the first die named
-    sitters = array(np.int8, SEATS)
+    victim: int  # the chair that the first die named
+    sitters = array(np.int8, CHAIRS)
     from_ritual = array(np.int32, MOST_PLAYERS)  # its part of `points`
     sacrificed = array(np.int8, MOST_PLAYERS)
 
@@ -92,4 +92,4 @@ class Position(BasePosition):
 class Config(BaseConfig):
     ritual: bool
     farmers: bool
-    seat_values = array(np.int32, SEATS)
+    seat_values = array(np.int32, CHAIRS)

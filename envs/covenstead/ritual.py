@@ -7,7 +7,7 @@ import numpy as np
 
 from meeplezoo.envs.core.errors import check_whole, quoted
 from meeplezoo.envs.core.jit import compiled
-from meeplezoo.envs.covenstead.layout import MOST_SEAT_VALUE, SEATS, Config, Position
+from meeplezoo.envs.covenstead.layout import CHAIRS, MOST_SEAT_VALUE, Config, Position
 from meeplezoo.envs.covenstead.tiles import NONE
 
 EARLY_START: Final = 5  # whoever fills this seat may start the ritual
@@ -15,9 +15,9 @@ EARLY_START: Final = 5  # whoever fills this seat may start the ritual
 
 def parse_seat_values(name: str, values: object) -> list[int]:
     listed = values.tolist() if isinstance(values, np.ndarray) else values
-    if not isinstance(listed, Sequence) or isinstance(listed, str | bytes) or len(listed) != SEATS:
+    if not isinstance(listed, Sequence) or isinstance(listed, str | bytes) or len(listed) != CHAIRS:
         raise ValueError(
-            f"{name} must be a list of {SEATS} whole numbers from 0 to {MOST_SEAT_VALUE}, "
+            f"{name} must be a list of {CHAIRS} whole numbers from 0 to {MOST_SEAT_VALUE}, "
             f"such as [1, 2, 3, 4, 5, 6], not {quoted(values)}"
         )
     return [
@@ -46,13 +46,13 @@ def pay(pos: Position, owner: int, points: int) -> None:
 @compiled
 def hold_ceremony(pos: Position, config: Config, victim: int, second_die: int) -> None:
     """The victim, unless NONE, is lost and pays its seat times the die. Others pay and return."""
-    for seat in range(pos.seated):
-        owner = pos.sitters[seat]
-        if seat == victim:
-            pay(pos, owner, config.seat_values[seat] * second_die)
+    for chair in range(pos.seated):
+        owner = pos.sitters[chair]
+        if chair == victim:
+            pay(pos, owner, config.seat_values[chair] * second_die)
             pos.sacrificed[owner] += 1
         else:
-            pay(pos, owner, config.seat_values[seat])
+            pay(pos, owner, config.seat_values[chair])
             pos.supply[owner] += 1
     pos.seated, pos.victim = 0, NONE
 
@@ -60,7 +60,7 @@ def hold_ceremony(pos: Position, config: Config, victim: int, second_die: int) -
 @compiled
 def hold_last_ceremony(pos: Position, config: Config, die: int) -> None:
     """At the end of the game every seated meeple is lost, and pays its seat times one die."""
-    for seat in range(pos.seated):
-        pay(pos, pos.sitters[seat], config.seat_values[seat] * die)
-        pos.sacrificed[pos.sitters[seat]] += 1
+    for chair in range(pos.seated):
+        pay(pos, pos.sitters[chair], config.seat_values[chair] * die)
+        pos.sacrificed[pos.sitters[chair]] += 1
     pos.seated = 0

@@ -14,6 +14,7 @@ from meeplezoo.envs.covenstead.features import (
     worth,
 )
 from meeplezoo.envs.covenstead.layout import (
+    CHAIRS,
     DEPLOYING,
     DRAWING,
     MEEPLE,
@@ -26,7 +27,6 @@ from meeplezoo.envs.covenstead.layout import (
     ROLLING_LAST,
     ROLLING_REWARD,
     ROLLING_VICTIM,
-    SEATS,
     START,
     SUMMONING,
     WAIT,
@@ -207,7 +207,7 @@ def decide(pos: Position, action: int) -> bool:
         put_meeple(pos, action - MEEPLE)
     elif action == RITUAL:
         ritual.take_seat(pos)
-    if action == START or pos.seated == SEATS:
+    if action == START or pos.seated == CHAIRS:
         enter_phase(pos, ROLLING_VICTIM)
     elif action == RITUAL and pos.seated == ritual.EARLY_START:
         enter_phase(pos, SUMMONING)

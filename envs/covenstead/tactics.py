@@ -17,11 +17,10 @@ from meeplezoo.envs.covenstead import board, encoders, holes, preview, rules
 from meeplezoo.envs.covenstead.features import (
     Feature,
     claimed_roots,
-    count_cities,
     feature_of,
     is_finished,
     leaders,
-    meeples_of,
+    most_for_field,
     worth,
 )
 from meeplezoo.envs.covenstead.layout import (
@@ -34,7 +33,15 @@ from meeplezoo.envs.covenstead.layout import (
     Config,
     Position,
 )
-from meeplezoo.envs.covenstead.tiles import CITY, CLOISTER, EDGE_KIND, FIELD, ROAD, SEGMENT_COUNT
+from meeplezoo.envs.covenstead.tiles import (
+    CITY,
+    CLOISTER,
+    EDGE_KIND,
+    FACING_PORT,
+    FIELD,
+    ROAD,
+    SEGMENT_COUNT,
+)
 
 CLAIMS: Final = ones("points freed other_stake field_stake field_hopes city_gaps") | {
     "city_stake": 3,  # with one gap, two, and more
@@ -70,7 +77,7 @@ def add_claim(
         row[at + _CLAIMS.freed] += meeples * _MEEPLE_POINTS
     elif feature.kind == FIELD:
         row[at + _CLAIMS.field_stake] += points
-        row[at + _CLAIMS.field_hopes] += share * 3 * count_cities(pos, feature.cities) - points
+        row[at + _CLAIMS.field_hopes] += share * most_for_field(pos, feature) - points
     else:
         if feature.kind == CITY:
             row[at + _CLAIMS.city_stake + min(gaps, 3) - 1] += points
@@ -90,7 +97,7 @@ def note_free(pos: Position, feature: Feature, row: Array) -> None:
     elif feature.kind == CLOISTER:
         row[_FREE.cloister] = points
     elif feature.kind == FIELD:
-        hopes = 3 * count_cities(pos, feature.cities) - points
+        hopes = most_for_field(pos, feature) - points
         if 2 * points + hopes >= 2 * row[_FREE.field] + row[_FREE.field_hopes]:
             row[_FREE.field], row[_FREE.field_hopes] = points, hopes
             row[_FREE.field_gaps] = feature.gaps / 2
@@ -105,11 +112,9 @@ def note(pos: Position, config: Config, feature: Feature, sign: int, row: Array)
     if not feature.meeples:
         note_free(pos, feature, row[_ROW.free :])
         return
-    winners, mine = leaders(feature.meeples), meeples_of(feature.meeples, wide(pos.mover))
-    leads, theirs = has(winners, pos.mover), -mine
-    for seat in range(config.players):
-        theirs += meeples_of(feature.meeples, seat)
-    each = sign / (config.players - 1)
+    mine, theirs = holes.count_sides(pos, config, feature.meeples)
+    winners = leaders(feature.meeples)
+    leads, each = has(winners, pos.mover), sign / (config.players - 1)
     add_claim(pos, feature, float(sign * leads), float(sign * mine), _ROW.mine, row)
     add_claim(pos, feature, each * (count_bits(winners) - leads), each * theirs, _ROW.rivals, row)
 
@@ -129,7 +134,7 @@ def note_holes(
         demands, mine, theirs = beyond[3 * side], beyond[3 * side + 1], beyond[3 * side + 2]
         if demands >= 0:
             edge = wide(EDGE_KIND[pos.in_hand, turns, side])
-            risk = holes.risk(pos, config, demands | 1 + edge << 2 * (side ^ 2))
+            risk = holes.risk(pos, config, board.with_edge(demands, FACING_PORT[side], edge))
             if mine or theirs:
                 added = 2 * _MEEPLE_POINTS * (risk - holes.risk(pos, config, demands))
                 row[_ROW.my_holes] += added * mine
@@ -173,7 +178,7 @@ def write(pos: Position, config: Config, seat: int, out: Array) -> None:
     for index in range(claimed_roots(pos, roots)):
         note(pos, config, feature_of(pos, roots[index]), 1, out)
         risk = 2 * _MEEPLE_POINTS * holes.risk_to(pos, config, roots[index])
-        mine, theirs = holes.count_sides(pos, config, roots[index])
+        mine, theirs = holes.count_sides(pos, config, wide(pos.meeples[roots[index]]))
         out[_AT.holes] += risk * mine
         out[_AT.holes + 1] += risk * theirs / (config.players - 1)
     for column in range(_AT.mover):

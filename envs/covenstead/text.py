@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from meeplezoo.envs.art.tints import Tint, matching
+from meeplezoo.envs.core.errors import counted
 from meeplezoo.envs.covenstead.features import feature_of, meeples_of, root_at, worth
-from meeplezoo.envs.covenstead.layout import DEPLOYING, SEATS, SUMMONING, Config, Position
+from meeplezoo.envs.covenstead.layout import CHAIRS, DEPLOYING, SUMMONING, Config, Position
 from meeplezoo.envs.covenstead.tiles import (
     CENTRE,
     CITY,
@@ -18,6 +19,7 @@ from meeplezoo.envs.covenstead.tiles import (
     ROAD,
     SEGMENTS,
     SIDES,
+    distinct_turns,
 )
 
 _LEGEND = (
@@ -43,7 +45,7 @@ def tint(text: str) -> Iterator[Tint]:
     board = text[: text.index(_LEGEND)]
     for line in list(re.finditer(r"(?m)^.{4}(.*)$", board))[1:]:  # less the coordinates
         yield from matching(text, _STYLES | {r"(\d)": "seat"}, *line.span(1))
-    if held := re.search(r"r3\n((?:.*\n?){3})", text):
+    if held := re.search(r"In hand: .\n.*\n((?:.*\n?){3})", text):
         yield from matching(text, _STYLES, *held.span(1))
 
 
@@ -89,9 +91,10 @@ def _board(pos: Position) -> Iterator[str]:
 def _seats(pos: Position, config: Config) -> Iterator[str]:
     for seat in range(config.players):
         lost = f", {pos.sacrificed[seat]} sacrificed" if pos.sacrificed[seat] else ""
-        yield f"player_{seat}: {pos.points[seat]} points, {pos.supply[seat]} meeples left{lost}"
+        points, supply = counted(pos.points[seat], "point"), counted(pos.supply[seat], "meeple")
+        yield f"player_{seat}: {points}, {supply} left{lost}"
     if config.ritual:
-        sitters = [f"player_{pos.sitters[n]}" if n < pos.seated else "free" for n in range(SEATS)]
+        sitters = [f"player_{pos.sitters[n]}" if n < pos.seated else "free" for n in range(CHAIRS)]
         chairs = (
             f"{who} ({value})" for who, value in zip(sitters, config.seat_values, strict=True)
         )
@@ -114,11 +117,15 @@ def _claims(pos: Position, config: Config) -> Iterator[str]:
 
 def _turn(pos: Position) -> Iterator[str]:
     pile = " ".join(f"{letter}{n}" for letter, n in zip(LETTERS, pos.pile, strict=True) if n)
-    yield f"{pos.tiles_left} tiles to draw: {pile}" if pile else "No tiles are left to draw."
+    yield (
+        f"{counted(pos.tiles_left, 'tile')} to draw: {pile}"
+        if pile
+        else "No tiles are left to draw."
+    )
     if pos.in_hand != NONE:
         yield f"In hand: {LETTERS[pos.in_hand]}"
-        yield "  ".join(f"r{turns} " for turns in range(4))
-        pictures = ["".join(_picture(pos.in_hand, turns)) for turns in range(4)]
+        yield "  ".join(f"r{turns} " for turns in distinct_turns(pos.in_hand))
+        pictures = ["".join(_picture(pos.in_hand, turns)) for turns in distinct_turns(pos.in_hand)]
         for row in range(3):
             yield "  ".join(picture[3 * row : 3 * row + 3] for picture in pictures)
     elif pos.player >= 0 and pos.phase == DEPLOYING:

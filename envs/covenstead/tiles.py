@@ -110,6 +110,10 @@ def _fitting_turns() -> Array:
 FITTING_TURNS: Final = _fitting_turns()
 
 
+def distinct_turns(design: int) -> list[int]:
+    return [turns for turns in range(4) if FITTING_TURNS[design, 0] >> turns & 1]
+
+
 def _ports_met(demands: int) -> int:
     """A city meets a neighbour at its edge, a field at both half-edges, and a road at all three."""
     by_demand = ((), (0,), (0, 1, 2), (1, 2))

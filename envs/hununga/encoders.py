@@ -3,7 +3,7 @@
 from typing import Final
 
 from meeplezoo.envs.core.definition import Encoding
-from meeplezoo.envs.core.fields import offsets, spread_over_planes
+from meeplezoo.envs.core.fields import as_planes, offsets, spread_over_planes
 from meeplezoo.envs.core.jit import compiled
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.hununga.layout import (
@@ -41,7 +41,7 @@ FACTS: Final = {
     "captured": 2 * PRIEST,  # how many of each strength
     "turns_used": 1,
 }
-_PLANE: Final = offsets({name: count * SQUARES for name, count in PLANES.items()})
+_PLANE: Final = offsets(as_planes(SQUARES, PLANES))
 _FACT: Final = offsets(FACTS)
 _BOARD_SIZE: Final = sum(PLANES.values()) * SQUARES
 _FACT_COUNT: Final = sum(FACTS.values())
@@ -103,15 +103,11 @@ def write_planes(pos: Position, config: Config, seat: int, out: Array) -> None:
         landmarks[(1 + side) * SQUARES + RESURRECTION_SQUARES[side]] = 1
 
 
-def _as_planes(counts: dict[str, int]) -> dict[str, int]:
-    return {name: count * SQUARES for name, count in counts.items()}
-
-
 ENCODINGS: Final = {
-    "flat": Encoding(write=write_flat, fields=lambda _: _as_planes(PLANES) | FACTS),
+    "flat": Encoding(write=write_flat, fields=lambda _: as_planes(SQUARES, PLANES) | FACTS),
     "planes": Encoding(
         write=write_planes,
-        fields=lambda _: _as_planes(PLANES | FACTS | {"objective": 1, "resurrection": 2}),
+        fields=lambda _: as_planes(SQUARES, PLANES | FACTS | {"objective": 1, "resurrection": 2}),
         grid=lambda _: (SIDE, SIDE),
     ),
 }

@@ -1,14 +1,12 @@
 """The option `board`: a map that a person typed, as text, as a list of rows or in a file."""
 
-import os
 import re
 import string
 import unicodedata
-from pathlib import Path
 from typing import Final, NamedTuple
 
 from meeplezoo.envs.core.errors import quoted
-from meeplezoo.envs.core.files import read_typed_text
+from meeplezoo.envs.core.files import text_or_file
 from meeplezoo.envs.viginti.layout import LETTERS, MOST_SIDE
 
 DEFAULT_BOARD: Final = """
@@ -47,22 +45,18 @@ def parse_board(name: str, board: object) -> list[str]:
     """The rows from the top down, a letter for each square."""
     if isinstance(board, list | tuple) and all(isinstance(row, str) for row in board):
         board = "\n".join(board) + "\n"
-    if isinstance(board, os.PathLike) or (isinstance(board, str) and not _is_map(board)):
-        path = Path(board)
-        name, board = f"{name} {quoted(str(path))}", read_typed_text(name, path, MOST_BYTES)
+    name, board = text_or_file(name, board, _is_one_row, MOST_BYTES)
     if not isinstance(board, str):
         raise ValueError(f"{name} must be a map as text, or a file's path, not {quoted(board)}")
-    if len(board) > MOST_BYTES:
-        raise ValueError(f"{name} is longer than {MOST_BYTES:,} characters")
     try:
         return _read_map(board)
     except ValueError as error:
         raise ValueError(f"{name}, {error}") from None
 
 
-def _is_map(text: str) -> bool:
+def _is_one_row(text: str) -> bool:
     letters = set(_SEPARATORS.sub("", text).lower())
-    return bool(re.search(r"[\r\n]", text)) or {"b", "w"} <= letters <= set(_SQUARES)
+    return {"b", "w"} <= letters <= set(_SQUARES)
 
 
 def _read_map(text: str) -> list[str]:

@@ -6,10 +6,11 @@ from typing import Final
 import numpy as np
 
 from meeplezoo.envs.core.definition import ActionRows, Encoding
-from meeplezoo.envs.core.fields import offsets, seat_after, spread_over_planes
+from meeplezoo.envs.core.fields import as_planes, offsets, seat_after, spread_over_planes
 from meeplezoo.envs.core.jit import compiled
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.viginti import rules
+from meeplezoo.envs.viginti.geometry import JUMPERS
 from meeplezoo.envs.viginti.layout import (
     BLACK_CUBE,
     CHOOSING,
@@ -21,14 +22,11 @@ from meeplezoo.envs.viginti.layout import (
     MOST_PAWNS,
     MOST_PLAYERS,
     NONE,
-    PAWN_ON_DOUBLES,
     PHASES,
     PICKING,
     PLACING,
-    RED,
     SQUARE,
     WALKING,
-    WHITE_CUBE,
     YELLOW,
     Config,
     Position,
@@ -53,8 +51,8 @@ FACTS: Final = {
 PLANES: Final = {"pawns": MOST_PLAYERS, "walker": 1, "prospects": 4}
 _FACT: Final = offsets(FACTS)
 _PLANE: Final = offsets(PLANES)
-_FACT_COUNT: Final = sum(FACTS.values())
-_PLANE_COUNT: Final = sum(PLANES.values())
+FACT_COUNT: Final = sum(FACTS.values())
+PLANE_COUNT: Final = sum(PLANES.values())
 _MANY_IN_REACH: Final = 8
 
 
@@ -97,7 +95,7 @@ def write_choices(pos: Position, config: Config, facts: Array, planes: Array) ->
                 write_prospects(pos, config, target, steps - 1, facts, planes)
     elif pos.phase == PLACING:
         for square in range(config.area):
-            if config.colour[square] == RED and pos.owner[square] == NONE:
+            if rules.may_place(pos, config, square):
                 write_prospects(pos, config, square, 6, facts, planes)
     else:
         steps = steps if pos.phase == PICKING else rules.distance_die(pos) // 2
@@ -125,7 +123,7 @@ def write(pos: Position, config: Config, seat: int, facts: Array, planes: Array)
     if pos.phase == CHOOSING and rules.cube_on_offer(pos, config) != NONE:
         facts[_FACT.cube_offered + rules.cube_on_offer(pos, config) - BLACK_CUBE] = 1
     facts[_FACT.d20] = pos.d20 / D20
-    facts[_FACT.yellow_open] = pos.gait in (PAWN_ON_DOUBLES, WHITE_CUBE)
+    facts[_FACT.yellow_open] = pos.gait in JUMPERS
     facts[_FACT.steps_left] = pos.steps / D20
     facts[_FACT.last_step] = pos.steps == 1
     facts[_FACT.turns_used] = pos.turn / config.max_turns
@@ -137,38 +135,34 @@ def write(pos: Position, config: Config, seat: int, facts: Array, planes: Array)
 
 @compiled
 def write_flat(pos: Position, config: Config, seat: int, out: Array) -> None:
-    write(pos, config, seat, out, out[_FACT_COUNT:])
+    write(pos, config, seat, out, out[FACT_COUNT:])
 
 
 @compiled
 def write_planes(pos: Position, config: Config, seat: int, out: Array) -> None:
     area = int(config.area)
-    write(pos, config, seat, out, out[_FACT_COUNT * area :])
-    spread_over_planes(out, _FACT_COUNT, area)
+    write(pos, config, seat, out, out[FACT_COUNT * area :])
+    spread_over_planes(out, FACT_COUNT, area)
     for square in range(area):
-        out[(_FACT_COUNT + _PLANE_COUNT + int(config.colour[square])) * area + square] = 1
-
-
-def as_planes(config: Config, counts: Mapping[str, int]) -> dict[str, int]:
-    return {name: count * config.area for name, count in counts.items()}
+        out[(FACT_COUNT + PLANE_COUNT + int(config.colour[square])) * area + square] = 1
 
 
 def square_rows(config: Config, fields: Mapping[str, slice]) -> list[ActionRows]:
     squares = np.arange(config.area)
-    planes = fields["pawns"].start + config.area * np.arange(_PLANE_COUNT)
+    planes = fields["pawns"].start + config.area * np.arange(PLANE_COUNT)
     return [ActionRows(SQUARE + squares, squares[:, np.newaxis] + planes)]
 
 
 ENCODINGS: Final = {
     "flat": Encoding(
         write=write_flat,
-        fields=lambda config: FACTS | as_planes(config, PLANES),
+        fields=lambda config: FACTS | as_planes(config.area, PLANES),
         action_rows=square_rows,
         rows_from="pawns",
     ),
     "planes": Encoding(
         write=write_planes,
-        fields=lambda config: as_planes(config, FACTS | PLANES | {"colours": len(LETTERS)}),
+        fields=lambda config: as_planes(config.area, FACTS | PLANES | {"colours": len(LETTERS)}),
         grid=lambda config: (config.ranks, config.files),
         action_rows=square_rows,
     ),

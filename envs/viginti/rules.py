@@ -74,6 +74,11 @@ def start(pos: Position, config: Config) -> None:
 
 
 @compiled
+def may_place(pos: Position, config: Config, square: int) -> bool:
+    return bool(config.colour[square] == RED and pos.owner[square] == NONE)
+
+
+@compiled
 def step_count(config: Config, gait: int, square: int) -> int:
     """How many steps and jumps `nth_step` has to try."""
     may_jump = gait in JUMPERS and config.colour[square] == YELLOW
@@ -131,7 +136,7 @@ def mark_legal(pos: Position, config: Config, mask: Array) -> None:
         mask[PAWNS] = a_pawn_can_step(pos, config)
     else:
         for square in range(config.area):
-            mask[SQUARE + square] = config.colour[square] == RED and pos.owner[square] == NONE
+            mask[SQUARE + square] = may_place(pos, config, square)
 
 
 @compiled

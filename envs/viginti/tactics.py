@@ -6,7 +6,15 @@ from typing import Final
 import numpy as np
 
 from meeplezoo.envs.core.definition import ActionRows, Encoding
-from meeplezoo.envs.core.fields import offsets, ones, places, raise_to, squash
+from meeplezoo.envs.core.fields import (
+    as_planes,
+    offsets,
+    ones,
+    places,
+    raise_to,
+    seat_after,
+    squash,
+)
 from meeplezoo.envs.core.jit import compiled, compiled_apart, scratch, wide
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.viginti import encoders, rules, tours
@@ -21,7 +29,6 @@ from meeplezoo.envs.viginti.layout import (
     PAWN,
     PICKING,
     PLACING,
-    RED,
     SQUARE,
     WALKING,
     WHITE_CUBE,
@@ -40,10 +47,8 @@ SUMMARY: Final = ones("most_captures most_spare most_refuge pawn_captures cube_c
     "most_exposed": 1,
     "my_share": 1,
 }
-_FACT_COUNT: Final = sum(encoders.FACTS.values())
-_AT: Final = offsets({"facts": _FACT_COUNT} | SUMMARY | {"planes": 0})
+_AT: Final = offsets({"facts": encoders.FACT_COUNT} | SUMMARY | {"planes": 0})
 _ROW: Final = offsets(ROW)
-_PLANE_COUNT: Final = sum(encoders.PLANES.values())
 _MANY: Final = 4  # captures in a walk
 
 
@@ -92,8 +97,8 @@ def write_square(
 ) -> None:
     """A square from which the walk would go on for `steps`."""
     area, gait, cost = wide(config.area), wide(pos.gait), scratch()
-    safety = out[_AT.planes + _PLANE_COUNT * area :][:area]
-    row = out[_AT.planes + (_PLANE_COUNT + 1) * area + square * _WIDTH :]
+    safety = out[_AT.planes + encoders.PLANE_COUNT * area :][:area]
+    row = out[_AT.planes + (encoders.PLANE_COUNT + 1) * area + square * _WIDTH :]
     tours.forget_tours(cost)
     tours.note_tours(config, gait, square, steps, enemies, cost)
     later = tours.captures_within(cost, steps)
@@ -125,7 +130,7 @@ def nth_offer(pos: Position, config: Config, n: int) -> int:
         return rules.nth_step(pos, config, wide(pos.gait), wide(pos.walker), n)
     if pos.phase == PICKING:
         return wide(pos.squares[pos.mover, n])
-    return n if config.colour[n] == RED and pos.owner[n] == NONE else NONE
+    return n if rules.may_place(pos, config, n) else NONE
 
 
 @compiled
@@ -134,7 +139,7 @@ def write_squares(pos: Position, config: Config, enemies: Array, out: Array) -> 
     count = area if pos.phase == PLACING else wide(pos.standing[pos.mover])
     if pos.phase == WALKING:
         count = rules.step_count(config, wide(pos.gait), wide(pos.walker))
-    rows = out[_AT.planes + (_PLANE_COUNT + 1) * area :]
+    rows = out[_AT.planes + (encoders.PLANE_COUNT + 1) * area :]
     for comparing in (False, True):
         for n in range(count):
             square = nth_offer(pos, config, n)
@@ -160,14 +165,14 @@ def write(pos: Position, config: Config, seat: int, out: Array) -> None:
     encoders.write(pos, config, seat, out, out[_AT.planes :])
     area, room, total = wide(config.area), scratch().view(np.int16), 0
     for place in range(config.players):
-        other = (seat + place) % wide(config.players)
+        other = seat_after(seat, place, config.players)
         pawns = pos.squares[other, : pos.standing[other]]
         enemies = room[: tours.list_enemies(pos, config, other, room)]
         out[_AT.threats + place] = squash(tours.expect(config, PAWN, pawns, D12, enemies), 1)
         total += wide(pos.left[other])
     out[_AT.my_share] = pos.left[seat] / total
     enemies = room[: tours.list_enemies(pos, config, seat, room)]
-    safety = out[_AT.planes + _PLANE_COUNT * area :][:area]
+    safety = out[_AT.planes + encoders.PLANE_COUNT * area :][:area]
     write_safety(config, enemies, safety)
     for square in pos.squares[seat, : pos.standing[seat]]:
         raise_to(out, _AT.most_exposed, (1 - safety[square]) * (config.colour[square] != YELLOW))
@@ -178,7 +183,7 @@ def write(pos: Position, config: Config, seat: int, out: Array) -> None:
 
 
 def _fields(config: Config) -> dict[str, int]:
-    planes = encoders.as_planes(config, encoders.PLANES | {"safety": 1, "squares": _WIDTH})
+    planes = as_planes(config.area, encoders.PLANES | {"safety": 1, "squares": _WIDTH})
     return encoders.FACTS | SUMMARY | planes
 
 

@@ -47,6 +47,15 @@ def note_tours(
 
 
 @compiled
+def best_tours(
+    config: Config, gait: int, starts: Array, steps: int, enemies: Array, cost: Array
+) -> None:
+    forget_tours(cost)
+    for start in starts:
+        note_tours(config, gait, wide(start), steps, enemies, cost)
+
+
+@compiled
 def captures_within(cost: Array, steps: int) -> int:
     captures = 0
     while cost[captures + 1] <= steps:
@@ -71,7 +80,5 @@ def mean_captures(cost: Array, die: int) -> float:
 def expect(config: Config, gait: int, starts: Array, die: int, enemies: Array) -> float:
     """The mean captures of a walk from the best of `starts`, chosen once the die is rolled."""
     cost = scratch()
-    forget_tours(cost)
-    for start in starts:
-        note_tours(config, gait, wide(start), die, enemies, cost)
+    best_tours(config, gait, starts, die, enemies, cost)
     return mean_captures(cost, die)

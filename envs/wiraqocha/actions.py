@@ -9,20 +9,19 @@ from meeplezoo.envs.core.jit import bit, compiled, compiled_apart, count_bits, w
 from meeplezoo.envs.wiraqocha import (
     attacks,
     cards,
-    choices,
     deck,
     dice,
     layout,
     shrines,
     troops,
     valley,
+    verbs,
     victory,
 )
 from meeplezoo.envs.wiraqocha.layout import DIE, DISC, RESUMING, TILE, Config, Position
 from meeplezoo.envs.wiraqocha.parts import ALL_TILES, NONE
 
 DICE_A_TURN: Final = 3
-HIGHEST_GUARD: Final = 6
 CUBES_KEPT: Final = 3
 POINTS_A_CRYSTAL: Final = 2
 
@@ -59,7 +58,7 @@ def _lone_verb(pos: Position, config: Config, verb: int) -> int:
         pos.crystals[pos.mover] -= 1
         pos.to_roll += 1
     else:
-        pos.cubes[pos.mover] -= choices.FACTORY_CUBES
+        pos.cubes[pos.mover] -= verbs.FACTORY_CUBES
         pos.to_roll += 1
     return RESUMING
 
@@ -70,11 +69,10 @@ def _alter_die(pos: Position, config: Config, verb: int, value: int) -> None:
     if verb == layout.REROLL:
         pos.rerolls -= 1
         pos.to_roll += 1
-    elif verb == layout.USE_EXOSKELETON:
-        shrines.gain_die(pos, config, choices.EXOSKELETON_VALUE)
-    else:
-        pos.cubes[pos.mover] -= choices.CHANGE_CUBES
-        shrines.gain_die(pos, config, value + (1 if verb == layout.RAISE else -1))
+        return
+    if verb != layout.USE_EXOSKELETON:
+        pos.cubes[pos.mover] -= verbs.CHANGE_CUBES
+    shrines.gain_die(pos, config, verbs.changed_value(verb, value))
 
 
 @compiled
@@ -101,13 +99,13 @@ def _name_tile(pos: Position, verb: int, tile: int) -> int:
 
 @compiled
 def _first_argument(pos: Position, config: Config, verb: int, action: int) -> int:
-    block = wide(choices.FIRST_ARGUMENT[verb])
+    block = wide(verbs.FIRST_ARGUMENT[verb])
     if block == TILE:
         return _name_tile(pos, verb, action - TILE)
     if block == DIE:
         _alter_die(pos, config, verb, action - DIE + 1)
     elif verb == layout.BUY:
-        pos.cubes[pos.mover] -= choices.BUY_CUBES
+        pos.cubes[pos.mover] -= verbs.BUY_CUBES
         troops.recover(pos, action - DISC)
     elif verb == layout.BUILD:
         cards.build(pos, config, action - block)
@@ -154,7 +152,7 @@ def _later_argument(pos: Position, config: Config, action: int) -> int:
         return layout.PAYING
     if pos.phase == layout.GUARDING:
         pos.dice -= dice.one(action - DIE + 1)
-        pos.guard[pos.target] = min(action - DIE + 1, HIGHEST_GUARD)
+        pos.guard[pos.target] = min(action - DIE + 1, layout.HIGHEST_GUARD)
         return RESUMING
     shrines.pay_offering(pos, action)
     if pos.verb == layout.SEND_DEMON:
@@ -176,4 +174,4 @@ def act(pos: Position, config: Config, action: int) -> int:
         )
     if not choosing:
         return _first_argument(pos, config, verb, action)
-    return _lone_verb(pos, config, verb) if choices.FIRST_ARGUMENT[verb] == NONE else layout.NAMING
+    return _lone_verb(pos, config, verb) if verbs.FIRST_ARGUMENT[verb] == NONE else layout.NAMING

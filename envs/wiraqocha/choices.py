@@ -1,9 +1,5 @@
 """What may be chosen, and what chance may bring. Only steps that can be completed are offered."""
 
-from typing import Final
-
-import numpy as np
-
 from meeplezoo.envs.core.jit import bit, compiled, compiled_apart, has, lowest_bit, wide
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.wiraqocha import (
@@ -16,46 +12,11 @@ from meeplezoo.envs.wiraqocha import (
     shrines,
     troops,
     valley,
+    verbs,
     victory,
 )
 from meeplezoo.envs.wiraqocha.layout import CARD, DIE, DISC, TILE, Config, Position
 from meeplezoo.envs.wiraqocha.parts import NONE
-
-CHANGE_CUBES: Final = 2
-BUY_CUBES: Final = 3
-FACTORY_CUBES: Final = 3
-EXOSKELETON_VALUE: Final = 5
-
-
-def _by_verb(values: dict[int, tuple[int, ...]]) -> Array:
-    table = np.full(layout.VERBS, NONE)
-    for value, verbs in values.items():
-        table[list(verbs)] = value
-    return table
-
-
-# The block of action numbers in which a verb's first argument lies, or NONE if it takes none.
-FIRST_ARGUMENT: Final = _by_verb(
-    {
-        TILE: (
-            *(layout.WITHDRAW, layout.TRANSPORT, layout.SEND_PRIEST, layout.SEND_DEMON),
-            *(layout.CONQUER, layout.LOOT, layout.DEFEND),
-            *(layout.USE_FORTRESS, layout.USE_FIELD, layout.USE_PROBE, layout.USE_RAY),
-        ),
-        DIE: (layout.RAISE, layout.LOWER, layout.REROLL, layout.USE_EXOSKELETON),
-        CARD: (layout.IMPROVE, layout.BUILD),
-        DISC: (layout.BUY,),
-    }
-)
-# The card behind each verb from USE_FACTORY to USE_RAY.
-POWERS: Final = (
-    parts.FACTORY,
-    parts.FORTRESS,
-    parts.FIELD,
-    parts.EXOSKELETON,
-    parts.PROBE,
-    parts.RAY,
-)
 
 
 @compiled
@@ -64,7 +25,7 @@ def _dice_openings(pos: Position, verb: int) -> int:
     if verb == layout.REROLL:
         return values if pos.rerolls else 0
     at_its_limit = layout.HIGHEST_DIE if verb == layout.RAISE else 1
-    return values & ~bit(at_its_limit - 1) if pos.cubes[pos.mover] >= CHANGE_CUBES else 0
+    return values & ~bit(at_its_limit - 1) if pos.cubes[pos.mover] >= verbs.CHANGE_CUBES else 0
 
 
 @compiled
@@ -81,17 +42,19 @@ def _build_openings(pos: Position, config: Config, verb: int) -> int:
 
 @compiled
 def _power_openings(pos: Position, verb: int) -> int:
-    if has(pos.used, verb) or not has(pos.cards[pos.mover], POWERS[verb - layout.USE_FACTORY]):
+    if has(pos.used, verb) or not has(
+        pos.cards[pos.mover], verbs.POWERS[verb - layout.USE_FACTORY]
+    ):
         return 0
     held = wide(pos.held[pos.mover])
     if verb == layout.USE_FACTORY:
-        return wide(pos.cubes[pos.mover] >= FACTORY_CUBES)
+        return wide(pos.cubes[pos.mover] >= verbs.FACTORY_CUBES)
     if verb == layout.USE_FORTRESS:
         return held if pos.fortress == NONE else held & ~bit(pos.fortress)
     if verb == layout.USE_FIELD:
         return 0 if pos.field_spent else held
     if verb == layout.USE_EXOSKELETON:
-        return dice.values_in(pos.dice) & ~bit(EXOSKELETON_VALUE - 1)
+        return dice.values_in(pos.dice) & ~bit(verbs.EXOSKELETON_VALUE - 1)
     if verb == layout.USE_PROBE:
         return valley.guarded(pos, 1) & ~held
     return 0 if pos.ray_spent else wide(pos.valley)
@@ -124,7 +87,7 @@ def openings(pos: Position, config: Config, verb: int) -> int:
     if verb == layout.EXTRA:
         return wide(pos.crystals[seat] > 0 and not has(pos.used, verb))
     if verb == layout.BUY:
-        may_buy = pos.cubes[seat] >= BUY_CUBES and not has(pos.used, verb)
+        may_buy = pos.cubes[seat] >= verbs.BUY_CUBES and not has(pos.used, verb)
         return troops.present(pos.graveyard[seat]) if may_buy else 0
     return _power_openings(pos, verb)
 
@@ -148,7 +111,7 @@ def _mark_verb_or_first_argument(pos: Position, config: Config, mask: Array) -> 
     for verb in range(first, last + 1):
         arguments = openings(pos, config, verb)
         if pos.phase == layout.NAMING:
-            mark(mask, wide(FIRST_ARGUMENT[verb]), arguments)
+            mark(mask, wide(verbs.FIRST_ARGUMENT[verb]), arguments)
         else:
             mask[verb] = arguments != 0
 

@@ -2,16 +2,14 @@
 
 import copy
 import functools
-import os
 import re
 import tomllib
 from collections.abc import Mapping
 from importlib.resources import files
-from pathlib import Path
 from typing import Any, Final
 
 from meeplezoo.envs.core.errors import check_whole, did_you_mean, quoted
-from meeplezoo.envs.core.files import read_typed_text
+from meeplezoo.envs.core.files import parse_toml, text_or_file
 from meeplezoo.envs.core.options import check_flag
 from meeplezoo.envs.wiraqocha.layout import HIGHEST_DIE, MOST_DICE, Config
 from meeplezoo.envs.wiraqocha.parts import CARD_NAMES, NONE, SET_UPS, TILE_NAMES, TILES
@@ -41,9 +39,7 @@ def _defaults() -> dict[str, Any]:
 
 def parse_components(name: str, given: object) -> dict[str, Any]:
     """Every value: the defaults, overridden by a file, by TOML text or by a mapping."""
-    if isinstance(given, os.PathLike) or (isinstance(given, str) and not _is_toml(given)):
-        path = Path(given)
-        name, given = f"{name} {quoted(str(path))}", read_typed_text(name, path, MOST_BYTES)
+    name, given = text_or_file(name, given, _is_one_setting, MOST_BYTES)
     try:
         values = copy.deepcopy(_defaults())
         if given is not None:
@@ -54,17 +50,13 @@ def parse_components(name: str, given: object) -> dict[str, Any]:
     return values
 
 
-def _is_toml(text: str) -> bool:
-    return bool(re.search(r"[\r\n]", text)) or ("=" in text and not text.lower().endswith(".toml"))
+def _is_one_setting(text: str) -> bool:
+    return "=" in text and not text.lower().endswith(".toml")
 
 
 def _read_toml(text: str) -> dict[str, Any]:
-    if len(text) > MOST_BYTES:
-        raise ValueError(f"it is longer than {MOST_BYTES:,} characters")
-    # Word processors curl quotes and harden spaces; no value here is text, so nothing is lost.
-    plain = text.translate(str.maketrans("\u201c\u201d\u2018\u2019\u00a0", "\"\"'' ", "\ufeff"))
     try:
-        return tomllib.loads(re.sub(r"\r\n?", "\n", plain))
+        return parse_toml(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ValueError(f"it is not valid TOML: {error}") from None
 

@@ -8,8 +8,7 @@ from meeplezoo.envs.art.look import FAINT, INK, PANEL_LEFT, RULE, TOP
 from meeplezoo.envs.art.shapes import placed, rect, text
 from meeplezoo.envs.core.jit import has
 from meeplezoo.envs.core.trail import Move
-from meeplezoo.envs.wiraqocha import dice, hex_art, layout, parts, victory
-from meeplezoo.envs.wiraqocha import text as words
+from meeplezoo.envs.wiraqocha import hex_art, parts, victory, words
 from meeplezoo.envs.wiraqocha.hex_art import CRYSTAL, CUBE, DISC_LABELS, RELIC
 from meeplezoo.envs.wiraqocha.layout import Config, Position
 
@@ -52,7 +51,7 @@ def _cards(pos: Position, config: Config, viewer: int | None) -> str:
         face = rect(-42, 0, 84, 62, look.CARD, rx=6, stroke=INK)
         name = text(0, 14, first, 12, "middle") + text(0, 28, second, 12, "middle")
         shown.append(placed(55 + 90 * place, _BELOW, face + name + price))
-    _, *face_down = words.card_lines(pos, config, viewer)
+    face_down = list(words.face_down_lines(pos, config, viewer))
     return "".join(shown) + look.notes(13, _BELOW + 74, 268, face_down, 11, most=4)
 
 
@@ -61,8 +60,7 @@ def _turn(pos: Position, config: Config, viewer: int | None) -> str:
     held = [
         (value, picked)
         for picked, packed in ((False, pos.dice - pos.picked), (True, pos.picked))
-        for value in range(layout.HIGHEST_DIE, 0, -1)
-        for _ in range(dice.count_of(packed, value))
+        for value in words.faces(packed)
     ]
     step = min(34, 300 // max(len(held), 1))
     for number, (value, picked) in enumerate(held):
@@ -77,7 +75,7 @@ def _turn(pos: Position, config: Config, viewer: int | None) -> str:
 def _seat(pos: Position, config: Config, owner: int, viewer: int | None) -> str:
     height = min((look.BOTTOM - TOP + 6) // int(config.players), 190)
     top, left, private = TOP + height * owner, PANEL_LEFT + 12, viewer in (None, owner)
-    screened = config.screens and not private
+    screened = words.is_screened(config, owner, viewer)
     score = "?" if screened else f"{victory.score(pos, config, owner)}%"
     lines = [f"cards: {names}"] if (names := words.cards_of(pos, owner)) else []
     if pos.step[owner]:

@@ -187,8 +187,8 @@ def write_tile(pos: Position, config: Config, viewer: int, tile: int, row: Array
     if pos.owner[tile] != NONE:
         row[_TILE.owner + (wide(pos.owner[tile]) - viewer) % wide(config.players)] = 1
         row[_TILE.disc + wide(pos.disc[tile])] = 1
-        row[_TILE.guard] = pos.guard[tile] / 6
-        row[_TILE.defence] = attacks.defence_of(pos, tile) / 6
+        row[_TILE.guard] = pos.guard[tile] / layout.HIGHEST_GUARD
+        row[_TILE.defence] = attacks.defence_of(pos, tile) / layout.HIGHEST_GUARD
 
 
 @compiled
@@ -199,7 +199,7 @@ def _flag_tile(pos: Position, tile: int, column: int, value: float, out: Array) 
 
 @compiled
 def write_valley(pos: Position, config: Config, viewer: int, out: Array) -> None:
-    wanted = victory.tiles_wanted(config, wide(pos.objective[viewer])) if pos.step[viewer] else 0
+    wanted = victory.objective_tiles(pos, config, viewer)
     for tile in range(TILES):
         if has(pos.valley, tile):
             write_tile(pos, config, viewer, tile, out[_AT.tiles + tile * _TILE_WIDTH :])

@@ -8,7 +8,7 @@ from meeplezoo.envs.art import look
 from meeplezoo.envs.art.look import GOLD, INK, TOP, WHITE
 from meeplezoo.envs.art.shapes import path, placed, polygon, rect, text
 from meeplezoo.envs.core.jit import has
-from meeplezoo.envs.wiraqocha import parts
+from meeplezoo.envs.wiraqocha import parts, words
 from meeplezoo.envs.wiraqocha.layout import Config, Position
 from meeplezoo.envs.wiraqocha.parts import DISC_NAMES, NONE, TILE_NAMES
 
@@ -91,14 +91,8 @@ def _occupants(pos: Position, tile: int) -> str:
         shown.append(text(0, 32, DISC_NAMES[disc].split()[-1], 10.5, "middle"))
     if pos.guard[tile]:
         shown.append(look.die(33, 5, 19, int(pos.guard[tile])))
-    markers = {
-        "Demon": pos.demon,
-        "Priest": pos.priest,
-        "Fortress": pos.fortress,
-        "Field": pos.field,
-    }
     places = iter(((0, 44) if shown else (0, 20), (-27, -13), (27, -13), (0, -50)))
-    shown += [placed(*next(places), _marker(name)) for name, at in markers.items() if at == tile]
+    shown += [placed(*next(places), _marker(name)) for name in words.markers_on(pos, tile)]
     return "".join(shown)
 
 

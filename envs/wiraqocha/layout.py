@@ -9,6 +9,7 @@ from meeplezoo.envs.wiraqocha.parts import CARDS, DISCS, OPEN_ROUTES, ROUTES, TI
 
 MOST_PLAYERS: Final = 4
 HIGHEST_DIE: Final = 12  # cubes can raise a die this far
+HIGHEST_GUARD: Final = 6  # a die in defence counts for this at most
 MOST_DICE: Final = 14  # in one turn; with the Priest's, as many as a set of dice can hold
 MOST_GUESSES: Final = 720  # the orders of the six cards whose places a seat can be unsure of
 

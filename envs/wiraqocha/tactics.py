@@ -9,13 +9,12 @@ from typing import Final
 import numpy as np
 
 from meeplezoo.envs.core.definition import ActionRows, Encoding
-from meeplezoo.envs.core.fields import offsets, ones, places, raise_to, squash
+from meeplezoo.envs.core.fields import offsets, ones, places, raise_to, seat_after, squash
 from meeplezoo.envs.core.jit import bit, compiled, compiled_apart, has, lowest_bit, wide
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.wiraqocha import (
     attacks,
     cards,
-    choices,
     dice,
     encoders,
     layout,
@@ -23,6 +22,7 @@ from meeplezoo.envs.wiraqocha import (
     shrines,
     troops,
     valley,
+    verbs,
     victory,
 )
 from meeplezoo.envs.wiraqocha.layout import CONQUER, HIGHEST_DIE, LOOT, Config, Position
@@ -86,7 +86,7 @@ def note_arrival(pos: Position, config: Config, verb: int, tile: int, row: Array
     raise_to(row, _ATTACK.takes_relic, works and relic and discs & parts.EXPLORERS != 0)
     raise_to(row, _ATTACK.nears_relic, works and relic and discs & parts.TRANSPORTS != 0)
     raise_to(row, _ATTACK.shrine, tile >= parts.ORACLE)
-    if pos.step[seat] and has(victory.tiles_wanted(config, wide(pos.objective[seat])), tile):
+    if has(victory.objective_tiles(pos, config, seat), tile):
         raise_to(row, _ATTACK.objective, pos.step[seat] / victory.LAST_STEP)
     rival, disc = wide(pos.owner[tile]), wide(pos.disc[tile])
     if rival not in (NONE, seat):
@@ -135,10 +135,8 @@ def note_attacks(pos: Position, config: Config, attempts: int, row: Array) -> No
 @compiled
 def changed(hand: int, verb: int, value: int) -> int:
     rest = hand - dice.one(value)
-    if verb == layout.USE_EXOSKELETON:
-        return rest + dice.one(choices.EXOSKELETON_VALUE)
-    if verb in (layout.RAISE, layout.LOWER):
-        return rest + dice.one(min(max(value + (1 if verb == layout.RAISE else -1), 1), 12))
+    if verb in _CHANGES:
+        return rest + dice.one(min(max(verbs.changed_value(verb, value), 1), HIGHEST_DIE))
     return rest
 
 
@@ -162,7 +160,11 @@ def write_attacks(pos: Position, config: Config, out: Array) -> None:
         if pos.phase == layout.CHOOSING:
             for index, verb in enumerate(_CHANGES):
                 owns = has(pos.cards[seat], parts.EXOSKELETON)
-                if owns if verb == layout.USE_EXOSKELETON else pos.cubes[seat] > 1:
+                if (
+                    owns
+                    if verb == layout.USE_EXOSKELETON
+                    else pos.cubes[seat] >= verbs.CHANGE_CUBES
+                ):
                     added = payable_with(pos, changed(hand, verb, value), conquests, lootings)
                     note_attacks(
                         pos, config, added & ~now, out[_AT.after_change + index * _WIDTH :]
@@ -205,9 +207,9 @@ def write(pos: Position, config: Config, seat: int, out: Array) -> None:
         out[_AT.my_reserve + disc] = (pos.reserve[seat, disc] + pos.unseen[seat, disc]) / 2
         out[_AT.my_graveyard + disc] = pos.graveyard[seat, disc] / 2
     for place in range(config.players):
-        camp = wide(pos.camp[(seat + place) % wide(config.players)])
+        camp = wide(pos.camp[seat_after(seat, place, config.players)])
         if camp != NONE:
-            out[_AT.camps + 2 * place] = attacks.defence_of(pos, camp) / 6
+            out[_AT.camps + 2 * place] = attacks.defence_of(pos, camp) / layout.HIGHEST_GUARD
             out[_AT.camps + 2 * place + 1] = has(config.mountains, camp)
     if pos.player != seat or pos.mover != seat or pos.stage == layout.SET_UP:
         return

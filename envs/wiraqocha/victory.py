@@ -17,6 +17,7 @@ from meeplezoo.envs.wiraqocha.parts import (
     RUINS,
     SANCTUARY,
     SEQUENCE_VILLAGES,
+    SOMNIUM,
     TEMPLE_RUINS,
     VILLAGES,
 )
@@ -75,7 +76,13 @@ def leviathan(pos: Position, config: Config, seat: int) -> tuple[int, int]:
 def tiles_wanted(config: Config, objective: int) -> int:
     if objective in (VILLAGES, RUINS):
         return SEQUENCE_VILLAGES if objective == VILLAGES else TEMPLE_RUINS
-    return 0 if objective == JUDGMENT else wide(config.veins) | bit(SANCTUARY)
+    return wide(config.veins) | bit(SANCTUARY) if objective == SOMNIUM else 0
+
+
+@compiled
+def objective_tiles(pos: Position, config: Config, seat: int) -> int:
+    """None, for a seat without a pact."""
+    return tiles_wanted(config, wide(pos.objective[seat])) if pos.step[seat] else 0
 
 
 @compiled

@@ -354,3 +354,19 @@ def test_meeples_and_tiles_are_conserved_in_random_play():
 def test_the_heuristic_averages_70_points_against_itself_in_plain_carcassonne():
     games = mz.tournament("covenstead", ["heuristic"] * 2, games=100, ritual=False).games
     assert np.mean([row[f"score_{seat}"] for row in games for seat in range(2)]) >= 70
+
+
+def test_only_rotations_that_can_be_named_are_shown():
+    state = play(new(), "draw U")
+    assert {name[-2:] for name in offered(state)} == {"r0", "r1"}
+    assert "In hand: U\nr0   r1\n" in str(state)
+    assert [f">r{turns}<" in state.svg() for turns in range(4)] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(("board", "way"), [(51, "board"), (50, "ritual"), (49, "ritual")])
+def test_a_tie_that_the_ritual_breaks_is_won_by_the_ritual(board, way):
+    def score(pos):
+        pos.points[:2], pos.from_ritual[:2] = (board + 3, 50), (3, 0)
+
+    state = edited(new(), score)
+    assert state.game._definition.ending(state._position(), state.game._config)["won_by"] == way

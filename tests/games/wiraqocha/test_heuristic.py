@@ -1,6 +1,7 @@
 import pytest
 
 import meeplezoo as mz
+from meeplezoo.agents.evaluations.wiraqocha import evaluate
 
 from helpers import offered, play
 from valley import goods, on, position, roll, winner
@@ -51,3 +52,11 @@ def test_its_games_against_itself_finish(players, expansion):
     options = {"players": players, "expansion": expansion}
     games = mz.tournament("wiraqocha", ["heuristic"] * 2, games=300, **options).games
     assert sum(row["truncated"] for row in games) <= 6
+
+
+def test_behind_screens_the_search_values_a_seats_crystals_on_anothers_turn():
+    def strength(crystals):
+        state = position({}, {"crystals": crystals}, screens=True)
+        return evaluate(state._position(), state.game._config, 1)
+
+    assert strength(8) > strength(0) + 1
