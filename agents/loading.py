@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from meeplezoo.agents.heuristics import HeuristicAgent
+from meeplezoo.agents.policy import PolicyAgent
 from meeplezoo.agents.policy_file import load_policy
 from meeplezoo.agents.sb3 import load_sb3
 from meeplezoo.agents.search import MctsAgent
@@ -57,6 +58,8 @@ def load_agent(spec: AgentSpec, game: str | Game, seed: int | None = None, **opt
     if not isinstance(spec, str | os.PathLike):
         if options:
             raise ValueError(f"options are for an agent's name, and {quoted(spec)} is an object")
+        if isinstance(spec, PolicyAgent):  # now, or a tournament would count the slip as forfeits
+            load_game(game).encoder(spec._encoder)
         return check_agent(spec)
     name, typed = _split_options(os.fspath(spec))
     options = typed | options

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from meeplezoo.agents.seeded import SeededAgent
-from meeplezoo.envs.core.encoders import Encoder
+from meeplezoo.envs.core.encoders import CustomEncoder, Encoder
 from meeplezoo.envs.core.errors import quoted
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.core.options import check_flag
@@ -20,13 +20,13 @@ class PolicyAgent(SeededAgent):
         self, policy: Policy, encoder: str | Encoder, greedy: bool, seed: int | None
     ) -> None:
         super().__init__(seed)
-        self.policy = policy
+        self._policy = policy
         self._encoder = encoder
         self._greedy = check_flag("greedy", greedy)
 
     def _choose(self, decisions: Decisions) -> Array:
         legal = decisions.masks.astype(np.bool_)
-        logits = _as_array(self.policy(decisions.observations(self._encoder), legal.copy()))
+        logits = _as_array(self._policy(decisions.observations(self._encoder), legal.copy()))
         if logits.shape != legal.shape:
             raise ValueError(
                 f"the policy must give logits shaped {legal.shape}, not {logits.shape}"
@@ -64,4 +64,6 @@ def policy_agent(
         raise ValueError(
             f"policy_agent takes a function of observations and masks, not {quoted(fn)}"
         )
+    if not isinstance(encoder, str):
+        CustomEncoder(encoder)
     return PolicyAgent(fn, encoder, greedy, seed)

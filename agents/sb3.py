@@ -4,6 +4,8 @@ import copy
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from meeplezoo.agents.policy import PolicyAgent
 from meeplezoo.agents.policy_file import stored_encoder
 from meeplezoo.envs.core.encoders import Encoder
@@ -14,6 +16,8 @@ from meeplezoo.envs.core.stamp import check_stamp
 
 MODEL_FORMAT = 1
 STAMP_ATTRIBUTE = "meeplezoo_stamp"  # SB3 saves a model's attributes with it
+# Schedules are often functions, which may not unpickle in another program or Python.
+_UNUSED = dict.fromkeys(("learning_rate", "lr_schedule", "clip_range", "clip_range_vf"))
 
 
 class Sb3Logits:
@@ -44,12 +48,17 @@ def load_sb3(
     try:
         # Not MaskablePPO.load, which would reseed the caller's global generators.
         data: Any
-        data, weights, _ = load_from_zip_file(path, device="cpu")
+        data, weights, _ = load_from_zip_file(path, custom_objects=_UNUSED, device="cpu")
         if not issubclass(data["policy_class"], MaskableActorCriticPolicy):
             raise TypeError(f"its policy is {data['policy_class'].__name__}")
         policy = build_policy(data, weights["policy"])
     except Exception as error:  # unpickling can raise anything
         raise ValueError(f"{what} is damaged or not from MaskablePPO: {quoted(error)}") from error
+    if _saw_normalised(data):
+        raise ValueError(
+            f"{what} was trained on observations from VecNormalize, whose statistics are not in "
+            "it: give policy_agent a function that applies them and then calls the model"
+        )
     if STAMP_ATTRIBUTE in data:
         check_stamp(what, data[STAMP_ATTRIBUTE], game, MODEL_FORMAT)
         if "encoder" in data[STAMP_ATTRIBUTE]:
@@ -66,6 +75,11 @@ def load_sb3(
             f"and {game.num_actions}"
         )
     return PolicyAgent(Sb3Logits(policy), shapes[shape], greedy, seed)
+
+
+def _saw_normalised(data: dict[str, Any]) -> bool:
+    raw, seen = data.get("_last_original_obs"), data.get("_last_obs")
+    return raw is not None and seen is not None and not np.array_equal(raw, seen)
 
 
 def build_policy(data: dict[str, Any], weights: Any) -> Any:

@@ -1,7 +1,7 @@
 """Tabletop games as compiled reinforcement-learning environments.
 
 The public interface is what `__all__` lists here and in `meeplezoo.envs`, `meeplezoo.envs.testing`,
-`meeplezoo.agents`, `meeplezoo.training` and `meeplezoo.training.vec_env`.
+`meeplezoo.agents`, `meeplezoo.training` and `meeplezoo.training.vec_env`: see docs/reference.md.
 """
 
 from importlib.metadata import version as _version
@@ -9,6 +9,8 @@ from importlib.metadata import version as _version
 from meeplezoo import agents, envs, training
 from meeplezoo.agents import load_agent, policy_agent, register_agent
 from meeplezoo.envs import CHANCE, GAME_OVER, register_game
+from meeplezoo.envs.adapters.aec import AecEnv
+from meeplezoo.envs.adapters.one_seat import GymEnv
 from meeplezoo.envs.adapters.self_play import BatchEnv, BatchStep
 from meeplezoo.envs.core.batch import GameBatch
 from meeplezoo.envs.core.encoders import Encoder
@@ -27,12 +29,14 @@ __version__ = _version("meeplezoo")
 __all__ = [
     "CHANCE",
     "GAME_OVER",
+    "AecEnv",
     "Agent",
     "BatchEnv",
     "BatchStep",
     "Encoder",
     "Game",
     "GameBatch",
+    "GymEnv",
     "IllegalActionError",
     "ResetNeededError",
     "State",

@@ -1,5 +1,7 @@
 """The command line."""
 
+import importlib
+import io
 import os
 import sys
 import tempfile
@@ -17,7 +19,7 @@ from meeplezoo.commands.replaying import replay
 from meeplezoo.commands.shared import Seed
 from meeplezoo.commands.tournaments import tournament
 from meeplezoo.commands.training import train
-from meeplezoo.envs.core.errors import MissingExtraError
+from meeplezoo.envs.core.errors import MissingExtraError, quoted
 from meeplezoo.training.display import printable
 from meeplezoo.training.tournaments.terminal import summary
 
@@ -30,13 +32,38 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 def _overview(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+    modules: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--import", metavar="MODULE", help="Import this first, for the games that it registers."
+        ),
+    ] = None,
 ) -> None:
     """Tabletop games as reinforcement-learning environments."""
     if version:
         print(f"meeplezoo {mz.__version__}")
         raise typer.Exit
+    for module in modules or ():
+        _import(module)
     if context.invoked_subcommand is None:
         print(context.get_help())
+
+
+def _import(module: str) -> None:
+    """A file's path will do, and its folder then serves the workers too."""
+    if module.endswith(".py"):
+        path = Path(module).expanduser().resolve()
+        if not path.is_file():
+            raise FileNotFoundError(f"--import {quoted(module)} does not exist")
+        sys.path.append(str(path.parent))
+        found = Path(importlib.import_module(path.stem).__file__ or "")
+        if found.resolve() != path:
+            raise ValueError(f"rename {quoted(module)}: another module is named {path.stem!r}")
+        return
+    try:
+        importlib.import_module(module)
+    except ImportError as error:
+        raise ValueError(f"cannot import {quoted(module)}: {error}") from error
 
 
 @app.command()
@@ -74,6 +101,8 @@ app.command()(replay)
 def main() -> NoReturn:
     """Run a command. Whatever goes wrong is one line, unless MEEPLEZOO_DEBUG is set."""
     sys.path.append(str(Path.cwd()))  # for MODULE:FACTORY; last, so that it hides no package
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the output's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = app(prog_name="meeplezoo", standalone_mode=False)
     except (KeyboardInterrupt, typer.Abort):

@@ -45,6 +45,20 @@ def random_states(game, games, seed=0):
             yield state
 
 
+def play_by_rote(state, moves):
+    """With no generator, whose numbers a later NumPy may change."""
+    for made in range(moves):
+        if legal := state.legal_actions():
+            state.apply(legal[7 * made % len(legal)])
+    return state
+
+
+def facts_of(state):
+    """Enough to tell one position from another, in words that outlast a change of layout."""
+    latest = [name for _, name in state.view(1).history()[-5:]]
+    return [state.player, state.scores.tolist(), sorted(offered(state))[:5], latest]
+
+
 def edited(state, edit):
     """A copy of the state whose position `edit(pos)` has changed, to set up a test."""
     twin = state.clone()

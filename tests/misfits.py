@@ -93,3 +93,7 @@ class Saboteur(Caller):
             os.kill(os.getpid() if self.victim == "worker" else os.getppid(), signal.SIGKILL)
             time.sleep(1000)
         return super().act(view)
+
+
+def always_low(game, seed):
+    return mz.policy_agent(lambda observations, masks: np.zeros(masks.shape), greedy=True)

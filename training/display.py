@@ -22,9 +22,11 @@ def as_cell(text: str) -> str:
 
 
 def plain_text(renderable: RenderableType) -> str:
+    """With rules in ASCII, since Windows prints to a file in an encoding that lacks the others."""
     file = io.StringIO()
     Console(file=file, width=200, color_system=None, force_jupyter=False).print(renderable)
-    return "\n".join(line.rstrip() for line in file.getvalue().splitlines()).rstrip()
+    lines = file.getvalue().replace("\u2500", "-").splitlines()
+    return "\n".join(line.rstrip() for line in lines).rstrip()
 
 
 @contextlib.contextmanager

@@ -79,7 +79,7 @@ class LeagueVecEnv(TablesVecEnv):
             if self._selves[role]:
                 network = frozen(model, snapshot)
                 for agent in self._selves[role]:
-                    agent.policy = network
+                    agent._policy = network
         for number, table in enumerate(self._tables):
             table.reseed(derive_seed(seed, number))
         for number, teacher in enumerate(self._teachers.values()):

@@ -59,7 +59,7 @@ class Learner(BaseCallback):
 
     def run(self, folder: Path, progress: bool) -> Path:
         """Go on from the folder's checkpoint, if it has one. Gives the best policy's path."""
-        self._folder, model, total = folder, self.model, self._config.total_steps
+        self._folder, model, total = folder, self.model, self._config._total_steps
         logger = Logger(str(folder), [TensorBoardOutputFormat(str(folder / "tensorboard"))])
         with (
             _torch_to_ourselves(self._config.threads),
@@ -122,7 +122,9 @@ class Learner(BaseCallback):
             return
 
         def due(times: int) -> bool:
-            return steps * times // config.total_steps > before.steps * times // config.total_steps
+            return (
+                steps * times // config._total_steps > before.steps * times // config._total_steps
+            )
 
         policy, spent = snapshot_of(self.model.policy), time.perf_counter() - self._began
         if not all(values.isfinite().all() for values in policy.values()):
@@ -192,8 +194,12 @@ def _torch_to_ourselves(threads: int) -> Iterator[None]:
     python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
     their_threads = torch.get_num_threads()
     torch.set_num_threads(threads)
+    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)  # type: ignore[no-untyped-call]
     try:
-        with torch.random.fork_rng(devices=[]), threadpool_limits(1, "blas"):  # NumPy's would spin
+        with (
+            torch.random.fork_rng(devices=gpus),
+            threadpool_limits(1, "blas"),
+        ):  # NumPy's would spin
             yield
     finally:
         torch.set_num_threads(their_threads)

@@ -108,7 +108,7 @@ def _policy_and_arguments(game: Game, config: TrainConfig) -> tuple[Any, dict[st
     return policy, {
         "hidden": config.hidden,
         "row_hidden": config.row_hidden,
-        "context": compiled.context if compiled else int(np.prod(encoder.space.shape)),
+        "context": compiled._context if compiled else int(np.prod(encoder.space.shape)),
         "rows": [tuple(table) for table in compiled.action_rows()] if compiled else [],
     }
 

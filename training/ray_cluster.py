@@ -34,7 +34,7 @@ def ray_connection(cpus: int | None = None) -> Iterator[None]:
         yield
         return
     try:
-        if os.environ.get("RAY_ADDRESS", "local") == "local":
+        if (os.environ.get("RAY_ADDRESS") or "local") == "local":
             _start_local(ray, cpus)
         else:
             ray.init(logging_level=logging.WARNING)
@@ -50,6 +50,8 @@ def _start_local(ray: Any, cpus: int | None) -> None:
     with (
         mock.patch.dict(os.environ, _PRIVATE),
         mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        # Under `uv run`, newer Rays would copy the current folder and install it for each worker.
+        mock.patch("ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV", False, create=True),
         mock.patch("ray._private.node.Node.start_api_server", return_value=None),
     ):
         ray.init(

@@ -151,6 +151,6 @@ def _described(config: TrainConfig) -> dict[str, Any]:
 def _check_size(game: Game, config: TrainConfig) -> None:
     encoder = game.encoder(config.encoder)
     whole = math.prod(encoder.space.shape)
-    kept = getattr(encoder, "context", whole) if config.policy == "rows" else whole
-    stored = config.rollout_size * (8 * kept + 8 * game.num_actions)
+    kept = getattr(encoder, "_context", whole) if config.policy == "rows" else whole
+    stored = config._rollout_size * (8 * kept + 8 * game.num_actions)
     check_memory("a rollout", stored + config.num_envs * 12 * whole)

@@ -112,9 +112,9 @@ class TrainConfig:
         for field in dataclasses.fields(self):
             checked = field.metadata["check"](field.name, getattr(self, field.name))
             object.__setattr__(self, field.name, checked)
-        if self.rollout_size < 2 or self.rollout_size % self.batch_size == 1:
+        if self._rollout_size < 2 or self._rollout_size % self.batch_size == 1:
             raise ValueError(
-                f"num_envs * rollout_steps = {self.rollout_size} leaves a batch of one decision, "
+                f"num_envs * rollout_steps = {self._rollout_size} leaves a batch of one decision, "
                 "whose advantage cannot be normalised"
             )
         tables = len(self.opponent) * max(len(self.player_counts), 1)
@@ -133,12 +133,12 @@ class TrainConfig:
         return cls(**{**GAME_DEFAULTS.get(load_game(game).name, {}), **changes})
 
     @property
-    def rollout_size(self) -> int:
+    def _rollout_size(self) -> int:
         return self.num_envs * self.rollout_steps
 
     @property
-    def total_steps(self) -> int:
-        return math.ceil(self.steps / self.rollout_size) * self.rollout_size
+    def _total_steps(self) -> int:
+        return math.ceil(self.steps / self._rollout_size) * self._rollout_size
 
 
 SETTINGS: Final = {field.name: field for field in dataclasses.fields(TrainConfig)}

@@ -11,7 +11,7 @@ from meeplezoo.envs.core.batch import GameBatch
 from meeplezoo.envs.core.encoders import BoundEncoder
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.core.players import Agent, play_rows, remembers, reset_agent
+from meeplezoo.envs.core.players import Agent, for_many_seats, play_rows, remembers, reset_agent
 from meeplezoo.envs.core.randomness import derive_seed, new_streams
 
 
@@ -26,7 +26,7 @@ class Table:
         self._pay = pay
 
     def start(self, seed: int) -> None:
-        self.games = GameBatch.starting(self.game, new_streams(derive_seed(seed, 1), self.count))
+        self.games = GameBatch._starting(self.game, new_streams(derive_seed(seed, 1), self.count))
         self.seats = np.zeros(self.count, np.int64)
         self._earned = np.zeros(self.count)
         self.reseed(seed)
@@ -70,15 +70,19 @@ class Table:
         }
 
     def restore(self, saved: Mapping[str, Array]) -> None:
-        self.games = GameBatch.with_dice(self.game, saved["dice"].view(np.uint64))
+        self.games = GameBatch._with_dice(self.game, saved["dice"].view(np.uint64))
         for made, moves in enumerate(saved["moves"].T.astype(np.int64)):
             rows = self.rows[saved["lengths"] > made]
             self.games._apply(rows, moves[rows])
         self.seats = saved["seats"].copy()
         self._earned = self._worth(self.games._note("totals"), self.rows)
+        self.seat_opponent()
+
+    def seat_opponent(self) -> None:
+        """Have `opponent` take over the games in progress, with no memory of them."""
         self._copy_opponent()
-        for twin, dice in zip(self._twins, saved["dice"].view(np.uint64).tolist(), strict=False):
-            reset_agent(twin, derive_seed(dice))  # what it remembered of its game is lost
+        for twin, dice in zip(self._twins, self.games._note("first_dice").tolist(), strict=False):
+            reset_agent(twin, derive_seed(dice))
 
     def _worth(self, totals: Array, rows: Array) -> Array:
         worth: Array = (totals[rows, :, self.seats[rows]] * self._pay).sum(axis=1)
@@ -86,7 +90,7 @@ class Table:
 
     def _copy_opponent(self) -> None:
         copies = self.count if remembers(self.opponent) else 0
-        self._twins = [copy.deepcopy(self.opponent) for _ in range(copies)]
+        self._twins = [for_many_seats(copy.deepcopy(self.opponent)) for _ in range(copies)]
 
     def _begin(self, rows: Array) -> None:
         """Start games in these streams, and play on to the learner's first decision."""

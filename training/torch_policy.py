@@ -1,6 +1,6 @@
 """The network that `train` makes, as an SB3 policy. `agents/network.py` is its twin in NumPy.
 
-Saved models name `RowPolicy`: it must keep its name and its place.
+Saved models name `RowPolicy`, which must keep its name, place, keywords and names of weights.
 """
 
 import itertools
@@ -159,11 +159,6 @@ class RowPolicy(MaskableActorCriticPolicy):
 
     def predict_values(self, obs: Any) -> Tensor:
         return _through(self.value, self._summary(obs.flatten(1)))
-
-    def play(self, observations: Array, masks: Array) -> Tensor:
-        """The logits, as `policy_agent` takes them."""
-        with torch.no_grad():
-            return self._choices(observations, masks)[0].dense()
 
     def _summary(self, flat: Tensor) -> Tensor:
         return _through(self.trunk, flat[:, : self.context_size].float()).relu_()

@@ -152,8 +152,11 @@ class SelfPlayVecEnv(TablesVecEnv):
 
     @property
     def opponent(self) -> Agent:
+        """Set it to an agent or its name at any time; it takes over the games in progress."""
         return self._tables[0].opponent
 
     @opponent.setter
-    def opponent(self, agent: Agent) -> None:
-        self._tables[0].opponent = agent
+    def opponent(self, agent: AgentSpec) -> None:
+        self._tables[0].opponent = load_agent(agent, self.game, self._next_seed)
+        if self._started:
+            self._tables[0].seat_opponent()

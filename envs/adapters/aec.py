@@ -83,13 +83,14 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         self._report()
 
     def step(self, action: Any) -> None:
-        state = self._referee.state
-        if not state.is_over:
-            self._referee.play(action)
-            self._cumulative_rewards[self.agent_selection] = 0.0
-            self._report()
-        elif not self.agents:
+        state, agent = self._referee.state, self.agent_selection
+        if not self.agents:
             raise ResetNeededError("the game is over and every agent has left: call reset()")
+        # A wrapper may have set these flags, to end the game early.
+        if not (self.terminations[agent] or self.truncations[agent] or state.is_over):
+            self._referee.play(action)
+            self._cumulative_rewards[agent] = 0.0
+            self._report()
         elif action is not None:
             raise IllegalActionError(
                 f"cannot play {quoted(action)}: the game is over, so step(None) is the only step"
@@ -158,10 +159,11 @@ class AecEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def _retire(self) -> None:
-        """Let the selected agent leave a finished game."""
-        self.agents = self.agents[1:]
+        """Let the selected agent leave a finished game. It cannot go on without a seat."""
+        self.agents = [agent for agent in self.agents if agent != self.agent_selection]
+        self.truncations = {agent: not self.terminations[agent] for agent in self.agents}
         self.rewards = dict.fromkeys(self.agents, 0.0)
-        for name in ("terminations", "truncations", "infos", "_cumulative_rewards"):
+        for name in ("terminations", "infos", "_cumulative_rewards"):
             setattr(self, name, {agent: getattr(self, name)[agent] for agent in self.agents})
         if self.agents:
             self.agent_selection = self.agents[0]

@@ -13,7 +13,7 @@ from meeplezoo.envs.core.encoders import Encoder
 from meeplezoo.envs.core.errors import IllegalActionError, ResetNeededError, check_whole
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.core.players import Agent, check_agent, reset_agent
+from meeplezoo.envs.core.players import Agent, check_agent, for_many_seats, reset_agent
 from meeplezoo.envs.core.randomness import check_seed
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.view import mask_for
@@ -38,7 +38,8 @@ class GymEnv(gymnasium.Env[Array, Any]):
         render_mode: str | None = None,
     ) -> None:
         self.game = game
-        self.opponent = check_agent(opponent)
+        self.opponent = opponent
+        self.metadata = dict(self.metadata)  # Gymnasium 1.2 writes to it
         self._screen = Screen(render_mode)
         self.render_mode = self._screen.mode
         self._fixed_seat = None if seat is None else check_whole("seat", seat, 0, game.players - 1)
@@ -47,6 +48,16 @@ class GymEnv(gymnasium.Env[Array, Any]):
         self._encoder = game.encoder(encoder)
         self.observation_space = copy.deepcopy(self._encoder.space)
         self.action_space = gymnasium.spaces.Discrete(game.num_actions)
+
+    @property
+    def opponent(self) -> Agent:
+        """It holds the other seats. Set it between games, for self-play."""
+        return self._opponent
+
+    @opponent.setter
+    def opponent(self, agent: Agent) -> None:
+        self._opponent = check_agent(agent)
+        self._others = for_many_seats(agent)
 
     @property
     def game_state(self) -> State:
@@ -64,7 +75,7 @@ class GymEnv(gymnasium.Env[Array, Any]):
             self.seat = seat % self.game.players if self._fixed_seat is None else self._fixed_seat
             self._referee.begin(start.clone(seed=dice_seed))
             self._earned = start._totals(self._referee.reward)[self.seat]
-            reset_agent(self.opponent, opponent_seed)
+            reset_agent(self._others, opponent_seed)
             self._let_opponent_play()
             if not self.game_state.is_over:
                 return self._observation(), self._info()
@@ -109,7 +120,7 @@ class GymEnv(gymnasium.Env[Array, Any]):
                 self.render()
             if state.is_over or state.player == self.seat:
                 return
-            action = self.opponent.act(state.view())
+            action = self._others.act(state.view())
             try:  # never a forfeit: that would hand the learner wins from a broken opponent
                 state.apply(state._check(action))
             except IllegalActionError as error:

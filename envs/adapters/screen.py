@@ -20,17 +20,18 @@ class Screen:
         self.mode = None if mode is None else check_choice("render_mode", mode, RENDER_MODES)
         self._clock: Any = None
         self._dismissed = False
-        if mode == "rgb_array" or (mode == "human" and not _in_a_notebook()):
-            raster.check_installed(f"render_mode={mode!r}")
         if mode == "human" and not _in_a_notebook():
+            raster.check_installed("render_mode='human'")
             _pygame()
 
     def render(self, view: View, fps: float) -> str | Array | None:
         if self.mode == "human":
             self._show(view, fps)
-        elif self.mode:
-            return view.text() if self.mode == "ansi" else raster.pixels(view.svg())
-        return None
+        elif self.mode == "rgb_array":
+            # Only now, since SB3 asks for this mode whether or not it will ever render.
+            raster.check_installed("render_mode='rgb_array'")
+            return raster.pixels(view.svg())
+        return view.text() if self.mode == "ansi" else None
 
     def close(self) -> None:
         if self._clock:

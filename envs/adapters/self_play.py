@@ -85,7 +85,7 @@ class BatchEnv:
         """Start every game anew. Without a seed, the stream of games goes on."""
         seed = self._next_seed if seed is None else check_seed(seed)
         dice = new_streams(derive_seed(seed, 0), self._count)
-        games = self._games = GameBatch.starting(self.game, dice, self._starts)
+        games = self._games = GameBatch._starting(self.game, dice, self._starts)
         self._choices = new_streams(derive_seed(seed, 1), self._count)
         self._next_seed = derive_seed(seed, 2)
         self._samples, self._sampling = _NO_SAMPLES, False

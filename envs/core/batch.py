@@ -32,7 +32,7 @@ class GameBatch:
         self._slots, self._masks, self._logs, self._starts = table
 
     @classmethod
-    def holding(cls, game: Game, states: Sequence[State]) -> GameBatch:
+    def _holding(cls, game: Game, states: Sequence[State]) -> GameBatch:
         batch = cls._blank(game, states, len(states))
         for row, state in enumerate(states):
             batch._slots[row], batch._masks[row] = state._slots[0], state._mask
@@ -42,7 +42,7 @@ class GameBatch:
         return batch
 
     @classmethod
-    def starting(cls, game: Game, streams: Array, starts: Sequence[State] = ()) -> GameBatch:
+    def _starting(cls, game: Game, streams: Array, starts: Sequence[State] = ()) -> GameBatch:
         """A game for each stream of dice, begun from one of `starts`, or else from the opening."""
         batch = cls._blank(game, starts or [game._opening], len(streams))
         batch._note("dice")[:] = streams
@@ -50,7 +50,7 @@ class GameBatch:
         return batch
 
     @classmethod
-    def with_dice(cls, game: Game, dice: Array) -> GameBatch:
+    def _with_dice(cls, game: Game, dice: Array) -> GameBatch:
         """New games that roll from exactly these streams, as `Game.new_state` would."""
         batch = cls._blank(game, [game._opening], len(dice))
         batch._slots[:] = batch._starts
@@ -205,7 +205,7 @@ def restore_batch(
     game: Game, origins: Sequence[State], came_from: Sequence[int], states: Sequence[State]
 ) -> GameBatch:
     """Pickles name this function: it must keep its name and its place."""
-    batch = GameBatch.holding(game, states)
+    batch = GameBatch._holding(game, states)
     batch._origins, batch._starts = origins, GameBatch._blank(game, origins, 0)._starts
     for row, (origin, state) in enumerate(zip(came_from, states, strict=True)):
         made, first_dice = state._trail.streams[-1]

@@ -9,11 +9,14 @@ from typing import Any
 import numba
 from numba.core import errors, event
 
+from meeplezoo.envs.core.cache import compile_cached, toolchain
+from meeplezoo.envs.core.diagnosis import explain
 from meeplezoo.envs.core.fingerprint import fingerprint
 from meeplezoo.envs.core.jit import OPTIONS, Function, compiled
 
 Signature = str | tuple[Any, ...]  # in Numba's notation, or as its types
 
+_REFUSALS = (errors.NumbaError, errors.UnsupportedBytecodeError, KeyError)
 _templates: set[Callable[..., Any]] = set()
 _announced: set[str] = set()
 
@@ -38,20 +41,15 @@ class Compiler:
         if numba.config.DISABLE_JIT:
             return clone
         options = {**OPTIONS, "nogil": True, "_nrt": False}  # drivers are handed all their memory
-        dispatcher: Any
-        try:
-            dispatcher = numba.njit(cache=True, **options)(clone)
-        except RuntimeError:  # no folder is writable, so every start compiles
-            dispatcher = numba.njit(**options)(clone)
         with event.install_listener("numba:compile", _Notice(self._title)):
             try:
-                dispatcher.compile(signature)
-            except errors.TypingError as error:
-                raise TypeError(f"Numba cannot compile {self._title}: {_cause(error)}") from None
-            except KeyError as error:  # how Numba reports a field that a record lacks
-                raise TypeError(f"{self._title} uses a field {error} that no layout has") from error
-        dispatcher.disable_compile()
-        return dispatcher  # type: ignore[no-any-return]
+                return compile_cached(clone, signature, options)  # type: ignore[no-any-return]
+            except _REFUSALS as error:
+                raise explain(self._title, error, self._fields()) from None
+
+    def _fields(self) -> list[str]:
+        rules = vars(self._rules)
+        return [*rules["SLOT"]["position"].names, *rules["CONFIG"].names] if "SLOT" in rules else []
 
     def _clone(self, function: FunctionType, more: dict[str, Any]) -> FunctionType:
         namespace = {**function.__globals__, "rules": self._rules, **more}
@@ -62,19 +60,9 @@ class Compiler:
                 namespace[name] = numba.njit(inline="always")(self._clone(helper, more))
         clone = FunctionType(function.__code__, namespace)
         # The cache is keyed by this name, so a changed rule or table can never meet old code.
-        version = fingerprint(clone, repr(OPTIONS), numba.config.BOUNDSCHECK)
+        version = fingerprint(clone, repr(OPTIONS), numba.config.BOUNDSCHECK, toolchain())
         clone.__qualname__ = re.sub(r"\W", "_", f"{function.__name__}_{self._title}_{version}")
         return clone
-
-
-def _cause(error: Exception) -> str:
-    """The innermost complaint and its line, out of pages that repeat it for every caller."""
-    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
-    head, place, rest = text.partition('File "')
-    complaint = head.rpartition("Failed in nopython mode pipeline")[2].partition("\n")[2]
-    source = place + re.split(r"\n\s*\n", rest)[0]
-    lines = re.sub(r"Record\(.*?;True\)(?!;)", "record", complaint + source).splitlines()
-    return "\n".join(line.strip()[:200] for line in lines if line.strip()) or text
 
 
 def _as_callee(value: Any) -> Any:

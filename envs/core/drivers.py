@@ -20,6 +20,7 @@ rules: Any = None  # in a clone, the game's functions and record types
 encode: Any = None  # in a clone, an encoding's `write`
 
 _RESTART_TRIES = 1000
+_MOST_ROLLS = 10_000_000  # in a row; Ctrl-C could not stop an endless run of them
 _EACH_BYTE = 0x0101010101010101
 
 # One game
@@ -35,19 +36,22 @@ def clear(values: Array) -> None:
 def advance(slot: Slot, config: BaseConfig, move: int) -> None:
     """Play a move, and then the chance nodes that follow unless the caller plays those."""
     pos = slot.position
-    while True:
+    for _ in range(_MOST_ROLLS):
         if move != CATCH_UP:
             rules.apply(pos, config, move)
         if pos.player != GAME_OVER and pos.turn >= config.max_turns:
             pos.player = GAME_OVER
             slot.truncated = True
         clear(slot.weights)
+        if not GAME_OVER <= pos.player < config.players:
+            raise ValueError("the game's rules set pos.player to no seat, CHANCE or GAME_OVER")
         if pos.player != CHANCE:
             return
         rules.weigh_outcomes(pos, config, slot.weights)
         if slot.dice[0] == MANUAL:
             return
         move = pick(slot.weights, slot.dice)
+    raise ValueError("the game's rules go from one chance node to the next without end")
 
 
 @compiled

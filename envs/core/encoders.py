@@ -43,7 +43,7 @@ class CompiledEncoder:
         if encoding.grid:
             rows, columns = map(int, encoding.grid(game._config))
             self._shape = (self._size // (rows * columns), rows, columns)
-        self.context = self.fields[encoding.rows_from].start if encoding.rows_from else self._size
+        self._context = self.fields[encoding.rows_from].start if encoding.rows_from else self._size
         self._game = game
         self._encoding = encoding
         self._seats = list(np.arange(game.players, dtype=np.int64).reshape(-1, 1))

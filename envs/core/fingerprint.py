@@ -28,7 +28,8 @@ def fingerprint(*roots: object) -> str:
 
 def _describe(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator[str | bytes]:
     """Spell `value` out. `names` are those that the code in hand might look up on a module."""
-    value = getattr(value, "py_func", value)
+    if type(value).__module__.startswith("numba."):  # under njit or vectorize
+        value = getattr(value, "__wrapped__", value)
     if isinstance(value, FunctionType):
         yield from _describe_function(value, seen)
     elif isinstance(value, ModuleType):

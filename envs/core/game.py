@@ -25,6 +25,7 @@ from meeplezoo.envs.core.randomness import check_seed, new_streams
 from meeplezoo.envs.core.stamp import check_heading
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.trail import new_trail
+from meeplezoo.envs.core.vetting import MOST_ACTIONS
 
 _PLAYOUTS_AT_ONCE = 2048  # a thread; Ctrl-C is seen only between calls of compiled code
 
@@ -53,7 +54,7 @@ class Game:
         self._players: int = self._options["players"]
         count = definition.num_actions
         count = count(self._config) if callable(count) else count
-        self._num_actions = check_whole("num_actions", count, 1, registry.MOST_ACTIONS)
+        self._num_actions = check_whole("num_actions", count, 1, MOST_ACTIONS)
         self._encoders = {
             name: CompiledEncoder(self, name, encoding)
             for name, encoding in definition.encodings.items()
@@ -118,7 +119,7 @@ class Game:
         """Copies of these states, to be moved and observed together."""
         if not isinstance(states, Iterable):
             raise ValueError(f"batch takes a list of states, not {quoted(states)}")
-        return GameBatch.holding(self, [self._check_state(state) for state in states])
+        return GameBatch._holding(self, [self._check_state(state) for state in states])
 
     def playouts(self, count: int, seed: int | None = None, threads: int = 1) -> Playouts:
         """Play `count` whole games between uniformly random players, in compiled code."""

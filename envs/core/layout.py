@@ -54,19 +54,32 @@ def array(dtype: DTypeLike, *shape: int) -> Array:
 def record_type(layout: type, **more: DTypeLike) -> np.dtype[np.record]:
     """The record type that `layout` declares, with `more` fields after its own."""
     fields: dict[str, Any] = {}
+    arrays = _arrays_of(layout)
     for name, hint in typing.get_type_hints(layout, include_extras=True).items():
-        if hint not in _SCALARS:
+        if name not in arrays and hint not in _SCALARS:
             raise ValueError(
-                f"{layout.__name__}.{name} must be int, bool or array(...), not {hint}"
+                f"{layout.__name__}.{name} must be int, bool or array(...), not {hint}; "
+                "for a float, use array(np.float32, 1)"
             )
-        fields[name] = _SCALARS[hint]
-    for base in reversed(layout.__mro__):
-        fields |= {name: kind for name, kind in vars(base).items() if isinstance(kind, np.dtype)}
+        if name not in arrays:
+            fields[name] = _SCALARS[hint]
+    fields |= arrays
     for name in fields:
         if hasattr(np.record, name):
             raise ValueError(f"rename {layout.__name__}.{name}: NumPy's records use that name")
     aligned = np.dtype([*fields.items(), *more.items()], align=True)
     return typing.cast("np.dtype[np.record]", np.dtype((np.record, aligned)))
+
+
+def _arrays_of(layout: type) -> dict[str, np.dtype[Any]]:
+    members = {name: kind for base in layout.__mro__[::-1] for name, kind in vars(base).items()}
+    for name, kind in members.items():
+        if not name.startswith("_") and not isinstance(kind, np.dtype):
+            raise ValueError(
+                f"{layout.__name__}.{name} must be declared as `{name}: int` or as "
+                f"`{name} = array(dtype, length)`, with no value: every field starts at zero"
+            )
+    return {name: kind for name, kind in members.items() if isinstance(kind, np.dtype)}
 
 
 @compiled

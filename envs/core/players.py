@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import copy
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Protocol
 
@@ -11,6 +12,7 @@ import numpy as np
 from meeplezoo.envs.core.batch import GameBatch, whole_numbers
 from meeplezoo.envs.core.errors import IllegalActionError, quoted
 from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.core.randomness import derive_seed
 from meeplezoo.envs.core.view import View
 
 if TYPE_CHECKING:
@@ -99,6 +101,31 @@ def is_agent(value: object) -> bool:
 def remembers(agent: Agent) -> bool:
     """Whether it may keep track of its game, and so must have one at a time."""
     return hasattr(agent, "reset") and not hasattr(agent, "act_batch")
+
+
+class _CopyForEachSeat:
+    """Or else one memory would hold the moves and the secrets of several seats."""
+
+    def __init__(self, agent: Agent) -> None:
+        self._agent, self._seed = agent, 0
+        self._seated: dict[int, Agent] = {}
+
+    def reset(self, seed: int) -> None:
+        self._seed, self._seated = seed, {}
+        reset_agent(self._agent, seed)
+
+    def act(self, view: View, /) -> int:
+        if not self._seated:
+            self._seated[view.seat] = self._agent
+        elif view.seat not in self._seated:
+            self._seated[view.seat] = copy.deepcopy(self._agent)
+            reset_agent(self._seated[view.seat], derive_seed(self._seed, view.seat))
+        return self._seated[view.seat].act(view)
+
+
+def for_many_seats(agent: Agent) -> Agent:
+    """The agent, fit to hold several seats of one game."""
+    return _CopyForEachSeat(agent) if remembers(agent) else agent
 
 
 def check_agent(agent: object) -> Agent:

@@ -4,11 +4,8 @@ import importlib
 import re
 
 from meeplezoo.envs.core.definition import GameDefinition
-from meeplezoo.envs.core.engine import engine_for
-from meeplezoo.envs.core.errors import check_whole, quoted, unknown
-
-MOST_PLAYERS = 30  # `winners` has a bit for each
-MOST_ACTIONS = 32_767  # logs hold 16-bit moves
+from meeplezoo.envs.core.errors import unknown
+from meeplezoo.envs.core.vetting import vet
 
 _definitions: dict[str, GameDefinition] = {}
 _modules: dict[str, str] = {}
@@ -16,7 +13,7 @@ _modules: dict[str, str] = {}
 
 def add(definition: GameDefinition, module: str) -> None:
     """Make a game known. Importing `module` must do the same in another process."""
-    _check(definition)
+    vet(definition)
     if _modules.get(definition.id, module) != module:
         raise ValueError(
             f"{definition.id} is already registered by {_modules[definition.id]}; "
@@ -24,25 +21,6 @@ def add(definition: GameDefinition, module: str) -> None:
         )
     _definitions[definition.id] = definition
     _modules[definition.id] = module
-
-
-def _check(definition: GameDefinition) -> None:
-    if not isinstance(definition, GameDefinition):
-        raise ValueError(f"register_game takes a GameDefinition, not {quoted(definition)}")
-    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", definition.name):
-        raise ValueError(
-            f"a game's name is up to 40 of a-z, 0-9 and _, not {quoted(definition.name)}"
-        )
-    check_whole("version", definition.version, 0)
-    check_whole("num_outcomes", definition.num_outcomes, 0, MOST_ACTIONS)
-    counts = definition.players
-    if not (isinstance(counts, range) and counts and counts.step == 1):
-        raise ValueError(f"players must be a range such as range(2, 5), not {quoted(counts)}")
-    for count in (counts[0], counts[-1]):
-        check_whole("a player count", count, 2, MOST_PLAYERS)
-    if "flat" not in definition.encodings:
-        raise ValueError(f"{definition.id} needs an encoding named 'flat'")
-    engine_for(definition)  # checks the layouts
 
 
 def games() -> list[str]:
@@ -71,4 +49,9 @@ def find_in(module: str, game_id: str) -> GameDefinition:
     """As `find`, in a process that may not yet have imported the game."""
     if game_id not in _definitions:
         importlib.import_module(module)
+    if game_id not in _definitions:
+        raise ValueError(
+            f"{game_id} was registered by {module}, and importing that here does not register it: "
+            "call register_game at the top level of a module that every process can import"
+        )
     return find(game_id)

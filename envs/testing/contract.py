@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from meeplezoo.envs.core.layout import CHANCE
 from meeplezoo.envs.core.randomness import derive_seed
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.testing.positions import check_position, check_turn, require, whole_truth
+from meeplezoo.envs.testing.rehearsal import rehearse
 
 _MOST_MOVES = 1_000_000
+_LONGEST_TURN = 20_000
 _CLOSE_LOOKS = 25  # the first moves of a game all get one; later ones, ever more seldom
 _BATCH_STEPS = 150
 
@@ -22,10 +25,12 @@ _BATCH_STEPS = 150
 def check_game(game: str | Game, *, games: int = 3, seed: int = 0, **options: Any) -> None:
     """Raise ContractError, naming the promise and showing the position, if the game breaks one.
 
-    Run it once with NUMBA_BOUNDSCHECK=1 in the environment, to catch indices out of range too.
+    The first 400 moves are played uncompiled, which shows a slip with its line. To catch an index
+    that goes out of range later, run it once with NUMBA_BOUNDSCHECK=1 in the environment.
     """
     game = load_game(game, **options)
     generator = np.random.default_rng(seed)
+    rehearse(game, generator)
     _check_definition(game)
     for _ in range(games):
         _check_retelling(_play_by_hand(game, generator), generator)
@@ -43,14 +48,30 @@ def _check_definition(game: Game) -> None:
             fits &= features.min() >= 0 and features.max() < encoder._size
             require(fits, f"the {name} encoding's rows name actions and places that exist", opening)
     view = opening.view()
-    require(all(map(view.action_name, range(game.num_actions))), "every action has a name", opening)
+    definition, pos = game._definition, opening._position()
+    namers: dict[str, tuple[int, Callable[[int], object]]] = {
+        "action": (game.num_actions, view.action_name),
+        "outcome": (game.num_outcomes, lambda n: definition.outcome_name(pos, game._config, n)),
+    }
+    for kind, (count, name_of) in namers.items():
+        for number in range(count):
+            try:
+                named = name_of(number)
+            except LookupError:
+                named = None
+            is_text = isinstance(named, str) and named.strip()
+            require(is_text, f"{kind}_name gives a text for {kind} {number}", opening)
 
 
 def _play_by_hand(game: Game, generator: np.random.Generator) -> State:
     state = game.new_state(manual_chance=True)
     masks_by_sight: dict[int, bytes] = {}
+    turn = -1
     for move in range(_MOST_MOVES):
         check_turn(state)
+        if move % _LONGEST_TURN == 0:
+            before, turn = turn, int(state._position().turn)
+            require(turn > before, f"pos.turn counts a turn in {_LONGEST_TURN:,} moves", state)
         if state.is_over or generator.random() * move < _CLOSE_LOOKS:
             check_position(state, generator)
         if state.is_over:
@@ -61,7 +82,8 @@ def _play_by_hand(game: Game, generator: np.random.Generator) -> State:
             state.apply(generator.choice(outcomes, p=chances))
             continue
         sight, mask = hash(state.view().observation().tobytes()), state._mask.tobytes()
-        require(masks_by_sight.setdefault(sight, mask) == mask, "other choices look other", state)
+        same = masks_by_sight.setdefault(sight, mask) == mask
+        require(same, "the flat observation shows all that decides the legal actions", state)
         state.apply(generator.choice(state.legal_actions()))
     require(False, f"a game ends within {_MOST_MOVES:,} moves", state)
     return state

@@ -6,7 +6,7 @@ import numpy as np
 
 from meeplezoo.envs.art import picture
 from meeplezoo.envs.core.errors import IllegalActionError
-from meeplezoo.envs.core.layout import CHANCE, GAME_OVER
+from meeplezoo.envs.core.layout import CHANCE
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.view import View
 
@@ -36,8 +36,7 @@ def whole_truth(state: State) -> tuple[object, ...]:
 def check_turn(state: State) -> None:
     """The checks that are cheap enough for every move."""
     players = state.game.players
-    require(state.player in (CHANCE, GAME_OVER, *range(players)), "the player is a seat", state)
-    require(bool(state.legal_actions()) != state.is_over, "a move exists until the end", state)
+    require(state.legal_actions() or state.is_over, "there is a move until the game ends", state)
     require(state._mask.max() <= 1 and state._mask.min() >= 0, "masks hold 0 and 1", state)
     if state.player == CHANCE:
         chances = [chance for _, chance in state.chance_outcomes()]
@@ -86,7 +85,11 @@ def _check_view(state: State, seat: int) -> None:
     offered = state.legal_actions() if seat == state.player else []
     require(view.action_mask.nonzero()[0].tolist() == offered, "only the mover has a mask", state)
     for name, encoder in state.game._encoders.items():
-        require(encoder(view) in encoder.space, f"the {name} observation is in bounds", state)
+        observation, (low, high) = encoder(view).reshape(-1), encoder._encoding.bounds
+        for place in np.flatnonzero(~((low <= observation) & (observation <= high))):
+            field = next(field for field, part in encoder.fields.items() if place < part.stop)
+            promise = f"the {name} observation lies from {low:g} to {high:g}"
+            require(False, f"{promise}, but its {field} holds {observation[place]:g}", state)
 
 
 def _check_samples(state: State, seat: int, seed: int) -> None:

@@ -142,3 +142,9 @@ class TestNames:
     def test_built_in_names_cannot_be_taken(self):
         with pytest.raises(ValueError, match="belongs to a built-in agent"):
             mz.register_agent("random", Nth)
+
+
+def test_a_misspelt_encoder_stops_a_tournament_before_its_first_game():
+    agent = mz.policy_agent(lambda observations, masks: masks, encoder="flt")
+    with pytest.raises(ValueError, match="did you mean 'flat'"):
+        mz.tournament("hununga", [agent, "random"])

@@ -113,3 +113,20 @@ def test_a_model_trained_on_the_gymnasium_environment_loads(hununga, tmp_path):
     assert mz.load_agent(f"sb3:{tmp_path}/mine.zip", hununga).act(view) in view.legal_actions()
     with pytest.raises(ValueError, match="takes observations shaped"):
         mz.load_agent(f"sb3:{tmp_path}/mine.zip", "bluff")
+
+
+@pytest.mark.parametrize("norm_obs", [True, False])
+def test_a_model_that_saw_normalised_observations_is_refused(hununga, tmp_path, norm_obs):
+    ppo = pytest.importorskip("sb3_contrib").MaskablePPO
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    from meeplezoo.training.vec_env import SelfPlayVecEnv
+
+    env = VecNormalize(SelfPlayVecEnv(hununga, 2), norm_obs=norm_obs)
+    ppo("MlpPolicy", env, n_steps=4, batch_size=8, device="cpu").learn(8).save(tmp_path / "m.zip")
+    if norm_obs:
+        with pytest.raises(ValueError, match="observations from VecNormalize"):
+            mz.load_agent(f"sb3:{tmp_path / 'm.zip'}", hununga)
+    else:
+        view = hununga.new_state(seed=0).view()
+        assert mz.load_agent(f"sb3:{tmp_path / 'm.zip'}", hununga).act(view) in view.legal_actions()

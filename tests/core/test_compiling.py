@@ -1,5 +1,7 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
+import numba
 import numpy as np
 import pytest
 
@@ -88,3 +90,41 @@ def test_functions_with_no_file_are_told_apart_by_code_closure_and_table():
         typed_in(source.replace("+ 1", "+ 2"), TABLE=np.zeros(2), N=1),
     }
     assert len(prints) == 4
+
+
+COUNTING = """
+from numba.core import event
+import meeplezoo as mz, toys
+with event.install_recorder("numba:compile") as recorder:
+    print(mz.load_game("bluff").playouts(50, seed=0).returns.tolist())
+names = [e.data["dispatcher"].py_func.__qualname__ for _, e in recorder.buffer if e.is_start]
+print(sum(name.startswith(("start_", "move_one_", "playouts_")) for name in names))
+"""
+
+
+def test_eight_processes_at_once_compile_each_driver_once_and_damage_is_mended(tmp_path):
+    def run(_=None):
+        return run_python("-c", COUNTING, NUMBA_CACHE_DIR=str(tmp_path)).stdout.splitlines()
+
+    with ThreadPoolExecutor(8) as threads:
+        returns, compiled = zip(*threads.map(run, range(8)), strict=True)
+    assert (len(set(returns)), sum(map(int, compiled))) == (1, 3)
+    for pattern in ("*start*.nbi", "*move_one*.nbc"):
+        next(tmp_path.rglob(pattern)).write_bytes(b"")
+    assert [run(), run()] == [[returns[0], "2"], [returns[0], "0"]]
+
+
+def test_a_full_disk_only_loses_the_cache(tmp_path):
+    code = """
+from numba.core import caching
+def refuse(self, key, data):
+    raise OSError(28, "No space left on device")
+caching.IndexDataCacheFile.save = refuse
+import meeplezoo as mz, toys
+print(mz.load_game("bluff").new_state(seed=0).player)"""
+    assert run_python("-c", code, NUMBA_CACHE_DIR=str(tmp_path)).stdout == "0\n"
+
+
+@pytest.mark.parametrize("decorator", [numba.njit, numba.vectorize])
+def test_a_change_is_seen_through_numbas_own_decorators(decorator):
+    assert fingerprint(decorator(lambda x: x + 1)) != fingerprint(decorator(lambda x: x + 2))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import meeplezoo as mz
-from meeplezoo.envs import BasePosition, Encoding, compiled
+from meeplezoo.envs import Encoding, compiled
 from meeplezoo.envs.testing import ContractError, check_game
 
 import toys
@@ -140,26 +140,6 @@ class TestGamesFromOutside:
     def test_another_modules_game_cannot_be_replaced(self):
         with pytest.raises(ValueError, match="hununga-v0 is already registered"):
             mz.register_game(dataclasses.replace(toys.BLUFF, name="hununga"))
-
-    def test_a_field_named_like_numpys_is_refused(self):
-        class Clashing(BasePosition):
-            size: int
-
-        with pytest.raises(ValueError, match="rename Clashing.size"):
-            mz.register_game(dataclasses.replace(toys.BLUFF, name="clash", position=Clashing))
-
-    @pytest.mark.parametrize(
-        ("score", "cause"),
-        [
-            (lambda pos, config, seat: pos.tricks, "a field 'tricks' that no layout has"),
-            (lambda pos, config, seat: pos.dealt[seat], r"(?s)getitem\(int32.*test_game.py"),
-        ],
-    )
-    def test_a_rule_that_cannot_be_compiled_gets_a_short_error(self, score, cause):
-        mz.register_game(dataclasses.replace(toys.BLUFF, name="mistyped", score=score))
-        with pytest.raises(TypeError, match=cause) as error:
-            mz.load_game("mistyped").new_state()
-        assert len(str(error.value)) < 800
 
     def test_the_contract_catches_a_leak(self):
         @compiled

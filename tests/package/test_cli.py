@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 
@@ -18,7 +19,7 @@ def test_train_then_tournament(command):
     line = "train hununga --steps 512 --out run -o max_turns=50 --num-envs 16"
     line += " --hidden 8,8 --set gamma=.9"
     status, out, err = command(line)
-    assert (status, out.strip()) == (0, "Wrote run/policy.npz")
+    assert (status, out.strip()) == (0, f"Wrote {Path('run/policy.npz')}")
     assert "512/512 steps" in err
     status, out, _ = command("tournament hununga run/policy.npz heuristic --games 10")
     assert status == 0
@@ -34,7 +35,7 @@ def test_one_command_ranks_the_four_baselines_and_any_game_replays(command, tmp_
     links = re.findall(r'<a href="([^"]*)"', (tmp_path / "t/report.html").read_text("utf-8"))
     assert links
     assert all((tmp_path / "t" / link).is_file() for link in links)
-    assert command("replay t --game 11")[1] == "Wrote t/replays/11.html\n"
+    assert command("replay t --game 11")[1] == f"Wrote {Path('t/replays/11.html')}\n"
     assert "from 0 to 11" in command("replay t --game 12")[2]
 
 
@@ -76,6 +77,8 @@ def test_a_factory_in_the_current_folder_and_its_own_error(command, tmp_path):
         ("play hununa", "did you mean 'hununga'"),
         ("play hununga --seat 2", "seat must be"),
         ("play hununga --against nobody", "unknown agent 'nobody'"),
+        ("--import no_such games", "cannot import 'no_such'"),
+        ("--import no_such.py games", "--import 'no_such.py' does not exist"),
         ("dance", "No such command"),
     ],
 )
@@ -93,3 +96,14 @@ def test_a_missing_extra_gets_its_install_command(tmp_path):
     assert done.returncode == 1
     assert done.stderr.strip().endswith('pip install ".[train]"')
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("-m", "meeplezoo", "tournament", "hununga", "\u4e00=random", "random", "--games", 2),
+        ("-c", "import meeplezoo as mz; print(mz.tournament('hununga', ['random'] * 2, games=2))"),
+    ],
+)
+def test_tables_print_in_the_encoding_that_windows_gives_a_file(arguments):
+    assert " random " in run_python(*arguments, PYTHONIOENCODING="cp1252").stdout

@@ -119,7 +119,9 @@ def test_without_the_extra_pictures_work_and_pixels_name_it():
 import sys; sys.modules["resvg_py"] = sys.modules["PIL"] = None
 import meeplezoo as mz
 print(mz.load_game("hununga").new_state(0).svg()[:4])
-mz.aec_env("hununga", render_mode="rgb_array")"""
+env = mz.gym_env("hununga", render_mode="rgb_array")
+env.reset()
+env.render()"""
     done = run_python("-c", code, check=False)
     assert done.stdout == "<svg\n"
     assert done.stderr.strip().endswith('pip install ".[render]"')

@@ -1,9 +1,12 @@
+import os
 import shutil
 import textwrap
+from unittest import mock
 
 import pytest
 
 import meeplezoo as mz
+from meeplezoo.training import ray_cluster
 from meeplezoo.training.tournaments import archive, result
 
 from helpers import run_python
@@ -104,3 +107,13 @@ def test_a_long_tournament_makes_its_rows_on_demand_and_spills_its_moves(monkeyp
     assert spilt.exists()
     del long
     assert not spilt.exists()
+
+
+@pytest.mark.parametrize("address", [None, "", "local"])
+def test_without_an_address_ray_is_started_in_private(monkeypatch, address):
+    monkeypatch.setattr(os, "environ", {} if address is None else {"RAY_ADDRESS": address})
+    ray, start = mock.Mock(is_initialized=lambda: False), mock.Mock()
+    monkeypatch.setattr(ray_cluster, "import_ray", lambda: ray)
+    monkeypatch.setattr(ray_cluster, "_start_local", start)
+    with mz.training.ray_connection(2):
+        assert (start.call_args, ray.init.called) == (mock.call(ray, 2), False)

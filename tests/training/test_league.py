@@ -37,7 +37,7 @@ def test_the_learner_meets_itself_its_past_and_an_agent_at_each_player_count(tmp
         league, policy = names["self"]._league, names["self"].policy
         if names["n_steps"] == 0:
             now = policy.head[0].weight.detach().numpy().T
-            networks = [table.opponent.policy._head._layers[0][0] for table in league._tables[:2]]
+            networks = [table.opponent._policy._head._layers[0][0] for table in league._tables[:2]]
             seen.append([bool((weights == now).all()) for weights in networks])
             assert [(table.game.players, table.count) for table in league._tables] == [
                 (players, count) for players in (2, 5) for count in (2, 2, 4)

@@ -44,11 +44,13 @@ def test_the_numpy_policy_gives_torchs_logits(tmp_path, name, encoder):
     views = [state.view() for state in random_states(game, games=1) if not state.is_over][:200]
     observations = np.array([view.observation(encoder) for view in views])
     masks = np.array([view.action_mask for view in views], bool)
-    ours = mz.load_agent(path, game).policy(observations, masks)
+    ours = mz.load_agent(path, game)._policy(observations, masks)
     policy = MaskablePPO.load(tmp_path / "model.zip").policy
     assert ours[masks].std() > 0.01
     ours = torch.as_tensor(np.where(masks, ours, -np.inf)).log_softmax(1).numpy()
-    assert ours[masks] == pytest.approx(policy.play(observations, masks).numpy()[masks], abs=1e-4)
+    assert ours[masks] == pytest.approx(
+        policy._choices(observations, masks)[0].dense().detach().numpy()[masks], abs=1e-4
+    )
 
     # The policy's short cuts agree with sb3-contrib's own distribution.
     batch = torch.as_tensor(observations)

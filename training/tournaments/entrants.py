@@ -78,7 +78,7 @@ def enter(entrants: Entrants, game: Game, seed: int) -> list[Entrant]:
 def _entrant(name: str, spec: AgentSpec, game: Game, seed: int) -> Entrant:
     agent = load_agent(spec, game, seed)
     named = os.fspath(spec) if isinstance(spec, str | os.PathLike) else None
-    runs_theirs = isinstance(agent, PolicyAgent) and not isinstance(agent.policy, Network)
+    runs_theirs = isinstance(agent, PolicyAgent) and not isinstance(agent._policy, Network)
     return Entrant(
         name=name,
         spec=named,

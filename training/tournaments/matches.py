@@ -64,7 +64,7 @@ class _Matches:
         self._job, self._batch, self._watch = job, batch, watch
         self._seating = batch.fixtures.seating
         dice = np.array(list(map(new_stream, batch.fixtures.seeds.tolist())), np.uint64)
-        self._games = GameBatch.with_dice(job.game, dice)
+        self._games = GameBatch._with_dice(job.game, dice)
         self._made = self._games._note("length")
         self._players = self._games._note("position")["player"]
         self._faults: dict[int, Fault] = {}

@@ -20,6 +20,7 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from meeplezoo.envs.core.errors import quoted
+from meeplezoo.envs.core.layout import Array
 from meeplezoo.training.tournaments import luggage, worker
 from meeplezoo.training.tournaments.matches import MANY, Batch, Job
 from meeplezoo.training.tournaments.played import NOBODY, Fault
@@ -114,7 +115,8 @@ class _Child:
         handle, name = tempfile.mkstemp(prefix="meeplezoo-")
         os.write(handle, np.full(worker.NOTICES, NOBODY, np.int64).tobytes())
         os.close(handle)
-        self._file, self._notices = Path(name), np.memmap(name, np.int64, "r")
+        self._file = Path(name)
+        self._notices: Array = np.memmap(name, np.int64, "r")
         self._process = subprocess.Popen(
             [sys.executable, "-c", _START, json.dumps(list(map(str, sys.path))), name],
             stdin=subprocess.PIPE,
@@ -141,7 +143,8 @@ class _Child:
         self._process.wait()
         with contextlib.suppress(OSError):
             self._process.stdin.close()  # type: ignore[union-attr]
-        with contextlib.suppress(OSError):  # Windows keeps a file that is mapped
+        self._notices = np.array(self._notices)  # Windows keeps a file that is mapped
+        with contextlib.suppress(OSError):
             self._file.unlink()
 
     def play(self, batch: Batch) -> bytes | _Incident:
