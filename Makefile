@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/ready
+OLDEST_PYTHON ?= 3.11
+NEWEST_PYTHON ?= 3.14
 
-.PHONY: test demo lint format playthroughs pictures bench ladder interop soak
+.PHONY: test demo lint format playthroughs pictures bench ladder interop installs lowest newest soak
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal
@@ -38,6 +40,20 @@ bench: $(READY)
 
 interop: $(READY)
 	$(BIN)/python benchmarks/interop.py
+
+installs: $(READY)
+	$(BIN)/pytest -m slow
+
+lowest: WITH_PYTHON = $(OLDEST_PYTHON)
+lowest: RESOLUTION = lowest-direct
+newest: WITH_PYTHON = $(NEWEST_PYTHON)
+newest: RESOLUTION = highest
+lowest newest: $(READY)
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(WITH_PYTHON) build/$@
+	$(BIN)/uv pip install --python build/$@ --resolution $(RESOLUTION) -e ".[train,render,ray]"
+	$(BIN)/uv pip install --quiet --python build/$@ -e ".[dev]"
+	build/$@/bin/pytest -n 2 --dist worksteal
 
 soak: $(READY)
 	$(BIN)/python benchmarks/soak.py

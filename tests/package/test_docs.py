@@ -1,23 +1,109 @@
+"""The manual: its code runs, its links lead somewhere, and its reference is whole."""
+
+import io
 import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tomllib
 
 import pytest
 
+import meeplezoo as mz
+from meeplezoo import cli
+
+import interface
 from helpers import ROOT, run_python
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+# A later flag overrides an earlier one, so these only make each command brief.
+BRIEFLY = {
+    "train": ["--steps", "1", "--evaluation-games", "2"],
+    "tournament": ["--games", "18", "-o", "max_turns=8"],
+}
+MY_MODULE = "import meeplezoo as mz\nmake = lambda game, seed: mz.load_agent('random', game, seed)"
 
 
-def python_blocks(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+def blocks(page, language=r"\w*"):
+    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    return [code for kind, code in found if re.fullmatch(language, kind)]
 
 
-@pytest.mark.parametrize("page", [*filter(python_blocks, PAGES)], ids=lambda page: page.name)
+def pages_with(language):
+    chosen = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", chosen, ids=lambda page: page.name)
+
+
+@pages_with(r"\w*")
+def test_every_block_is_code_that_is_run_below_or_else_a_diagram(page):
+    assert blocks(page) == blocks(page, "python|sh|text")
+
+
+@pages_with("python")
 def test_the_python_on_a_page_runs(page, tmp_path):
-    (tmp_path / "page.py").write_text("\n".join(python_blocks(page)), encoding="utf-8")
+    (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
     assert run_python("page.py", cwd=tmp_path).returncode == 0
+
+
+@pages_with("sh")
+def test_the_commands_on_a_page_run_in_order(page, command, tmp_path, monkeypatch):
+    pytest.importorskip("sb3_contrib")
+    for folder in ("agents/shipped", "examples"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    monkeypatch.setattr(cli, "_DEMO_STEPS", 1)
+    (tmp_path / "my_module.py").write_text(MY_MODULE, encoding="utf-8")
+    for line in "".join(blocks(page, "sh")).splitlines():
+        program, *words = shlex.split(line, comments=True)
+        if program != "meeplezoo":
+            check_without_running(program, words)
+            continue
+        words += next((flags for name, flags in BRIEFLY.items() if name in words), [])
+        if "--import" in words:  # which would leave its game registered in this process
+            run_python("-m", "meeplezoo", *words, cwd=tmp_path)
+        else:
+            monkeypatch.setattr(sys, "stdin", io.StringIO("1\nquit\n"))
+            status, _, errors = command(" ".join(words))
+            assert status == 0, (line, errors)
+
+
+def check_without_running(program, words):
+    """These would install, or run the tests again. `make installs` runs pip's line."""
+    if program == "pip":
+        extras = re.fullmatch(r"install \.(?:\[(.*)\])?", " ".join(words))[1]
+        assert set(extras.split(",") if extras else ()) <= set(PROJECT["optional-dependencies"])
+    elif program == "make":
+        if shutil.which("make"):
+            subprocess.run(["make", "--dry-run", *words], cwd=ROOT, check=True, capture_output=True)
+    else:
+        assert (program, words) == ("pytest", [])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    for target, anchor in links:
+        path = page.parent / (target or page.name)
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
+            slugs = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+            assert anchor in slugs, target
+
+
+def test_the_reference_has_every_public_name_as_it_is_called():
+    pytest.importorskip("sb3_contrib")
+    page, missing = (ROOT / "docs/reference.md").read_text(encoding="utf-8"), []
+    for name, parameters in interface.python_names().items():
+        short, fields = name.rpartition(".")[2], interface.fields(name)
+        wanted = [short, *fields] if fields else [short + (parameters or "")]
+        missing += [text for text in wanted if not re.search(rf"[`.]{re.escape(text)}`", page)]
+    settings = {f"--{name.replace('_', '-')}" for name in vars(mz.training.TrainConfig())}
+    for flags in interface.command_flags().values():
+        missing += [flag for flag in set(flags) - settings if not re.search(f"`{flag}[` ]", page)]
+    assert missing == []
+
+
+def test_the_citation_names_this_version():
+    assert f"\nversion: {PROJECT['version']}\n" in (ROOT / "CITATION.cff").read_text("utf-8")

@@ -1,11 +1,9 @@
 import ast
-import shutil
-import zipfile
 
 import pytest
 
 from catalogue import SHOWCASES
-from helpers import ROOT, run_python
+from helpers import ROOT
 
 LAYERS = ["envs", "agents", "training", "api"]
 
@@ -15,6 +13,7 @@ def imports_of(path):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path}: a relative import would escape these checks"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
@@ -31,19 +30,3 @@ def test_no_game_is_imported_by_the_core_or_by_another(folder):
     games = tuple(f"meeplezoo.envs.{game}" for game in SHOWCASES if game != folder)
     for path in (ROOT / "envs" / folder).rglob("*.py"):
         assert not [name for name in imports_of(path) if name.startswith(games)], path
-
-
-def test_the_wheel_holds_every_file_and_only_meeplezoo(tmp_path):
-    expected = set()
-    for layer in LAYERS:
-        shutil.copytree(
-            ROOT / layer, tmp_path / layer, ignore=shutil.ignore_patterns("__pycache__")
-        )
-        home = "meeplezoo" if layer == "api" else f"meeplezoo/{layer}"
-        files = (path for path in (tmp_path / layer).rglob("*") if path.is_file())
-        expected |= {f"{home}/{path.relative_to(tmp_path / layer).as_posix()}" for path in files}
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, tmp_path)
-    run_python("-m", "build", "--wheel", "--no-isolation", cwd=tmp_path)
-    with zipfile.ZipFile(next((tmp_path / "dist").glob("*.whl"))) as wheel:
-        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected

@@ -1,0 +1,143 @@
+"""What each release offered and wrote must work for ever. Mend the code, never these folders."""
+
+import ast
+import csv
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import pytest
+
+import meeplezoo as mz
+
+import interface
+from helpers import facts_of, play_by_rote
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def release(request, tmp_path, monkeypatch):
+    """A copy of one release's folder, as the current folder."""
+    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "release"))
+
+
+def stored(name):
+    return json.loads(Path(name).read_text(encoding="utf-8"))
+
+
+def ways_to_call(parameters):
+    """The parameters by position, and the default of each by name."""
+    given = ast.parse(f"def f{parameters}: pass").body[0].args
+    in_order = [one.arg for one in (*given.posonlyargs, *given.args)]
+    defaults = [None] * (len(in_order) - len(given.defaults)) + given.defaults + given.kw_defaults
+    names = in_order + [one.arg for one in given.kwonlyargs]
+    by_name = {name: node and ast.unparse(node) for name, node in zip(names, defaults, strict=True)}
+    return in_order, by_name | ({"**": "{}"} if given.kwarg else {})
+
+
+def keeps_working(old, new):
+    (old_order, old_defaults), (new_order, new_defaults) = ways_to_call(old), ways_to_call(new)
+    return (
+        new_order[: len(old_order)] == old_order
+        and all(name in new_defaults for name in old_defaults)
+        and all(default in (None, new_defaults[name]) for name, default in old_defaults.items())
+        and all(new_defaults[name] for name in new_defaults.keys() - old_defaults.keys())
+    )
+
+
+@pytest.mark.parametrize(
+    ("new", "works"),
+    [
+        ("(a, b=1, *, c=2, **more)", True),
+        ("(a=0, b=1, d=0, *, e=0, c=2, **more)", True),
+        ("(a, *, b=1, c=2, **more)", False),
+        ("(a, b=1, *, c=3, **more)", False),
+        ("(a, b=1, *, c=2, d, **more)", False),
+        ("(a, b=1, *, c=2)", False),
+    ],
+)
+def test_what_counts_as_a_break(new, works):
+    assert keeps_working("(a, b=1, *, c=2, **more)", new) == works
+
+
+def test_this_release_has_its_folder():
+    assert mz.__version__ in [path.name for path in RELEASES]
+
+
+def test_names_arguments_flags_and_options_keep_working(release):
+    pytest.importorskip("sb3_contrib")
+    promised, now = stored("interface.json"), interface.python_names()
+    for name, old in promised["python_names"].items():
+        assert name in now
+        assert old is None or keeps_working(old, now[name]), name
+    for part in (interface.command_flags, interface.game_options):
+        for owner, names in promised[part.__name__].items():
+            assert set(names) <= set(part()[owner]), owner
+
+
+@pytest.mark.parametrize("name", ["covenstead", "hununga", "viginti", "wiraqocha"])
+def test_records_replay(release, name):
+    record = stored(f"{name}.json")
+    state = mz.load_game(f"{name}-v{record['version']}", **record["options"]).replay(record)
+    assert facts_of(state) == stored("expected.json")["states"][name]["now"]
+    assert state.record()["moves"] == record["moves"]
+
+
+def test_saved_states_go_on_with_the_same_dice(release):
+    states, batch = pickle.loads(Path("states.pickle").read_bytes())
+    states["batch"] = batch.state(1)
+    for name, expected in stored("expected.json")["states"].items():
+        assert facts_of(states[name]) == expected["now"], name
+        assert facts_of(play_by_rote(states[name], 40)) == expected["later"], name
+
+
+@pytest.mark.parametrize("spec", ["run/policy.npz", "run/last.npz", "sb3:run/model.zip"])
+def test_policies_make_the_same_moves(release, spec):
+    if spec.startswith("sb3:"):
+        pytest.importorskip("sb3_contrib")
+    game = mz.load_game("hununga-v0")
+    agent, state = mz.load_agent(spec, game, greedy=True), game.new_state(seed=0)
+    for move in stored("expected.json")["greedy_moves"]:
+        assert agent.act(state.view()) == move
+        state.apply(move)
+
+
+def test_the_model_opens_in_sb3(release):
+    model = pytest.importorskip("sb3_contrib").MaskablePPO.load("run/model.zip", device="cpu")
+    assert model.num_timesteps == 256
+
+
+def test_a_run_goes_on_from_its_checkpoint(release):
+    pytest.importorskip("sb3_contrib")
+    before, seen = Path("run/curve.csv").read_text(encoding="utf-8"), []
+
+    def note(names, _):
+        seen.append(names["self"].num_timesteps)
+        return True
+
+    mz.training.train("hununga-v0", out="run", resume=True, steps=384, callbacks=[note])
+    assert (seen[0], seen[-1]) == (256 + 8, 384)
+    assert Path("run/curve.csv").read_text(encoding="utf-8").startswith(before)
+
+
+def test_results_open_whole(release):
+    result = mz.training.load_tournament("tournament")
+    for ours, theirs in zip(
+        result.ratings, stored("tournament/results.json")["ratings"], strict=True
+    ):
+        assert {key: ours[key] for key in theirs} == pytest.approx(theirs)
+    with Path("tournament/games.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    for ours, theirs in zip(result.games, rows, strict=True):
+        assert {key: "" if ours[key] is None else str(ours[key]) for key in theirs} == theirs
+        assert result.replay(theirs).returns[0] == ours["return_0"]
+
+
+def test_an_unfinished_tournament_goes_on(release):
+    kept = mz.training.load_tournament("tournament").games[:4]
+    Path("tournament/batches/0000001.npz").unlink()
+    entrants = {"mine": "run/policy.npz", "random": "random"}
+    result = mz.tournament("hununga-v0", entrants, games=8, batch_size=4, out="tournament")
+    assert (len(result.games), result.games[:4]) == (8, kept)
