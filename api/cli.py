@@ -1,6 +1,5 @@
 """The command line."""
 
-import importlib
 import io
 import os
 import sys
@@ -14,12 +13,13 @@ from rich.console import Console
 from rich.table import Table
 
 import meeplezoo as mz
+from meeplezoo.commands.importing import import_users
 from meeplezoo.commands.playing import play
 from meeplezoo.commands.replaying import replay
 from meeplezoo.commands.shared import Seed
 from meeplezoo.commands.tournaments import tournament
 from meeplezoo.commands.training import train
-from meeplezoo.envs.core.errors import MissingExtraError, quoted
+from meeplezoo.envs.core.errors import CompileError, MissingExtraError
 from meeplezoo.training.display import printable
 from meeplezoo.training.tournaments.terminal import summary
 
@@ -44,26 +44,9 @@ def _overview(
         print(f"meeplezoo {mz.__version__}")
         raise typer.Exit
     for module in modules or ():
-        _import(module)
+        import_users(module)
     if context.invoked_subcommand is None:
         print(context.get_help())
-
-
-def _import(module: str) -> None:
-    """A file's path will do, and its folder then serves the workers too."""
-    if module.endswith(".py"):
-        path = Path(module).expanduser().resolve()
-        if not path.is_file():
-            raise FileNotFoundError(f"--import {quoted(module)} does not exist")
-        sys.path.append(str(path.parent))
-        found = Path(importlib.import_module(path.stem).__file__ or "")
-        if found.resolve() != path:
-            raise ValueError(f"rename {quoted(module)}: another module is named {path.stem!r}")
-        return
-    try:
-        importlib.import_module(module)
-    except ImportError as error:
-        raise ValueError(f"cannot import {quoted(module)}: {error}") from error
 
 
 @app.command()
@@ -119,6 +102,10 @@ def main() -> NoReturn:
 def _describe(error: Exception) -> str:
     if hasattr(error, "format_message"):  # a mistake in the command's own words
         return str(error.format_message())
+    if isinstance(error, CompileError):
+        return " | ".join(str(error).splitlines())
+    if isinstance(error, ValueError) and str(error).startswith("unknown game"):
+        return f"{error}. For your own, put --import FILE.py before the command"
     if isinstance(error, ValueError | OSError | MissingExtraError):
         return str(error)
     return f"{type(error).__name__}: {error} (set MEEPLEZOO_DEBUG=1 for the traceback)"

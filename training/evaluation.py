@@ -13,7 +13,7 @@ from meeplezoo.agents.loading import AgentSpec, load_agent, name_of
 from meeplezoo.envs.core.batch import GameBatch
 from meeplezoo.envs.core.files import atomic_write
 from meeplezoo.envs.core.game import Game
-from meeplezoo.envs.core.players import Agent, for_many_seats, play_rows, reset_agent
+from meeplezoo.envs.core.players import Agent, for_other_seats, play_rows, reset_agent
 from meeplezoo.envs.core.randomness import derive_seed, new_streams
 from meeplezoo.training import charts
 from meeplezoo.training.display import as_cell
@@ -45,7 +45,7 @@ class Evaluator:
         )
         self._count, self._seed = config.evaluation_games, derive_seed(config.seed, 2)
         self._matches = [
-            (name_of(spec), game, for_many_seats(load_agent(spec, game, 0)))
+            (name_of(spec), game, for_other_seats(load_agent(spec, game, 0), game))
             for spec in specs
             for game in dict.fromkeys(games)
         ]

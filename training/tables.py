@@ -1,6 +1,5 @@
 """Games in which the learner holds one seat, and an opponent all the others."""
 
-import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,7 +10,14 @@ from meeplezoo.envs.core.batch import GameBatch
 from meeplezoo.envs.core.encoders import BoundEncoder
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.core.players import Agent, for_many_seats, play_rows, remembers, reset_agent
+from meeplezoo.envs.core.players import (
+    Agent,
+    copy_agent,
+    for_other_seats,
+    play_rows,
+    remembers,
+    reset_agent,
+)
 from meeplezoo.envs.core.randomness import derive_seed, new_streams
 
 
@@ -90,7 +96,7 @@ class Table:
 
     def _copy_opponent(self) -> None:
         copies = self.count if remembers(self.opponent) else 0
-        self._twins = [for_many_seats(copy.deepcopy(self.opponent)) for _ in range(copies)]
+        self._twins = [for_other_seats(copy_agent(self.opponent), self.game) for _ in range(copies)]
 
     def _begin(self, rows: Array) -> None:
         """Start games in these streams, and play on to the learner's first decision."""

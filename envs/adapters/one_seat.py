@@ -13,7 +13,7 @@ from meeplezoo.envs.core.encoders import Encoder
 from meeplezoo.envs.core.errors import IllegalActionError, ResetNeededError, check_whole
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.core.players import Agent, check_agent, for_many_seats, reset_agent
+from meeplezoo.envs.core.players import Agent, check_agent, for_other_seats, reset_agent
 from meeplezoo.envs.core.randomness import check_seed
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.view import mask_for
@@ -51,13 +51,13 @@ class GymEnv(gymnasium.Env[Array, Any]):
 
     @property
     def opponent(self) -> Agent:
-        """It holds the other seats. Set it between games, for self-play."""
+        """It holds the other seats. Set it to another agent between games, for self-play."""
         return self._opponent
 
     @opponent.setter
     def opponent(self, agent: Agent) -> None:
         self._opponent = check_agent(agent)
-        self._others = for_many_seats(agent)
+        self._others = for_other_seats(agent, self.game)
 
     @property
     def game_state(self) -> State:

@@ -46,8 +46,8 @@ def compile_cached(function: Callable[..., Any], signature: Any, options: dict[s
 def _load_or_compile(dispatcher: Any, signature: Any) -> None:
     try:
         dispatcher.compile(signature)
-    except (EOFError, pickle.UnpicklingError):
-        dispatcher.recompile()  # empties the damaged index
+    except (EOFError, pickle.UnpicklingError, ImportError):  # the last: rules that are in no module
+        dispatcher.recompile()  # empties the index
         dispatcher.compile(signature)
 
 

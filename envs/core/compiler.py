@@ -45,11 +45,13 @@ class Compiler:
             try:
                 return compile_cached(clone, signature, options)  # type: ignore[no-any-return]
             except _REFUSALS as error:
-                raise explain(self._title, error, self._fields()) from None
+                raise explain(self._title, error, self._records()) from None
 
-    def _fields(self) -> list[str]:
+    def _records(self) -> dict[str, tuple[str, ...]]:
         rules = vars(self._rules)
-        return [*rules["SLOT"]["position"].names, *rules["CONFIG"].names] if "SLOT" in rules else []
+        if "SLOT" not in rules:
+            return {}
+        return {"position": rules["SLOT"]["position"].names, "config": rules["CONFIG"].names}
 
     def _clone(self, function: FunctionType, more: dict[str, Any]) -> FunctionType:
         namespace = {**function.__globals__, "rules": self._rules, **more}

@@ -1,4 +1,4 @@
-"""The contract: all that a game supplies. docs/architecture.md walks through it.
+"""The contract: all that a game supplies. docs/your-game.md walks through it.
 
 `pos` and `config` below are records of the game's own layouts. Functions said to be compiled are
 written under `@compiled`; the others are plain Python.
@@ -52,6 +52,14 @@ class Secrets:
     """The position with nothing hidden, for centralised critics. It is written for seat 0."""
 
 
+def _evenly(pos: Any, config: Any, weights: Array) -> None:
+    weights[:] = 1
+
+
+def _by_number(pos: Any, config: Any, outcome: int) -> str:
+    return f"outcome {outcome}"
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class GameDefinition:
     """A game, as `register_game` takes it."""
@@ -66,21 +74,22 @@ class GameDefinition:
     position: type[BasePosition]
     config: type[BaseConfig] = BaseConfig
     options: Mapping[str, Option] = field(default_factory=dict)
-    """Whole numbers and flags are copied to the config's fields of the same names."""
+    """Numbers and flags are copied to the config's fields of the same names."""
     configure: Callable[[Any, Mapping[str, Any]], None] | None = None
     """`(config, options)`: fill the rest of the config; raise ValueError if options clash."""
 
     num_actions: int | Callable[[Any], int]
     """A number, or `(config)` where options change it."""
-    num_outcomes: int
+    num_outcomes: int = 0
     """Chance outcomes are numbered from 0 to below this, apart from the actions."""
 
     start: Callable[[Any, Any], None]
     """Compiled `(pos, config)`: set up the zeroed position."""
     mark_legal: Callable[[Any, Any, Array], None]
     """Compiled `(pos, config, mask)`: put a 1 in the zeroed mask for each legal action."""
-    weigh_outcomes: Callable[[Any, Any, Array], None]
-    """Compiled `(pos, config, weights)`: give each possible outcome a whole-number weight."""
+    weigh_outcomes: Callable[[Any, Any, Array], None] = _evenly
+    """Compiled `(pos, config, weights)`: give each possible outcome a whole-number weight.
+    By default all are equally likely."""
     apply: Callable[[Any, Any, int], None]
     """Compiled `(pos, config, move)`: play a legal action, or at a chance node an outcome."""
     score: Callable[[Any, Any, int], int]
@@ -90,7 +99,7 @@ class GameDefinition:
     """By name. "flat" is required."""
     action_name: Callable[[Any, Any, int, int], str]
     """`(pos, config, seat, action)`: a name for any action number, legal or not."""
-    outcome_name: Callable[[Any, Any, int], str]
+    outcome_name: Callable[[Any, Any, int], str] = _by_number
     """`(pos, config, outcome)`: a name for any outcome number, possible or not."""
     text: Callable[[Any, Any, int | None], str]
     """`(pos, config, seat)`: the position as that seat knows it; for None, all of it."""

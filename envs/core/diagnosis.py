@@ -1,13 +1,16 @@
 """Turns Numba's pages about rules that it cannot compile into a line, a place and a remedy."""
 
 import dis
+import itertools
 import linecache
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, Final
+import traceback
+from collections.abc import Mapping, Sequence
+from types import CodeType
+from typing import Final
 
 from meeplezoo.envs.core import jit
-from meeplezoo.envs.core.errors import did_you_mean
+from meeplezoo.envs.core.errors import CompileError, did_you_mean
 
 _REMEDIES: Final = {
     r"Untyped global name '(\w+)'.*<class 'function'>": "{}() needs @compiled too",
@@ -17,40 +20,52 @@ _REMEDIES: Final = {
 }
 
 
-def explain(title: str, error: Exception, fields: Iterable[str]) -> TypeError:
-    """`fields` are those of the game's records."""
+def explain(title: str, error: Exception, records: Mapping[str, Sequence[str]]) -> CompileError:
+    """`records` has the fields of the game's position and of its config."""
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     if isinstance(error, KeyError):  # how Numba reports a field that a record lacks
-        name = str(error.args[0])
-        cause = f"its position and config have no field {name!r}{did_you_mean(name, fields)}"
-        return TypeError("\n".join([f"cannot compile {title}: {cause}", *_first_use(name)]))
-    for pattern, remedy in _REMEDIES.items():
-        if match := re.search(pattern, text):
-            cause = remedy.format(match[1])
-            return TypeError("\n".join([f"cannot compile {title}: {cause}", *_first_use(match[1])]))
-    return TypeError(
-        f"cannot compile {title}: {_innermost(text)}\n"
-        "meeplezoo.envs.testing.check_game plays the rules uncompiled first, and may say more."
-    )
+        lines = _missing_field(str(error.args[0]), records)
+    else:
+        matches = ((re.search(pattern, text), remedy) for pattern, remedy in _REMEDIES.items())
+        known = ([remedy.format(m[1]), *_first_use(m[1])] for m, remedy in matches if m)
+        lines = next(known, [_innermost(text)])
+    return CompileError(f"cannot compile {title}: " + "\n".join(lines))
 
 
-def source_line(filename: str, number: int, function: str) -> str:
-    return f"{filename}:{number}, in {function}: {linecache.getline(filename, number).strip()}"
-
-
-def _first_use(name: str) -> Iterator[str]:
-    """Where a user's compiled code has the name, newest first, since cells get run again."""
-    codes: list[Any] = [
-        function.__code__
-        for function in reversed(list(jit._registered))
-        if not (function.__module__ or "").startswith("meeplezoo.")
+def place_of(error: BaseException) -> list[str]:
+    """The innermost line of its traceback that is neither ours nor a library's, if any is."""
+    lines = [
+        _source_line(frame.f_code, number)
+        for frame, number in traceback.walk_tb(error.__traceback__)
+        if not _is_packaged(frame.f_globals.get("__name__"))
     ]
-    for code in codes:
-        for instruction in dis.get_instructions(code):
-            if instruction.argval == name and instruction.positions:
-                number = instruction.positions.lineno or code.co_firstlineno
-                yield source_line(code.co_filename, number, code.co_name)
-                return
+    return lines[-1:]
+
+
+def _missing_field(name: str, records: Mapping[str, Sequence[str]]) -> list[str]:
+    for record, fields in records.items():
+        if name in fields:
+            return [f"{name!r} is a field of the {record} alone, and is looked for in the other"]
+    hint = did_you_mean(name, itertools.chain(*records.values()))
+    return [f"its position and config have no field {name!r}{hint}", *_first_use(name)]
+
+
+def _is_packaged(module: str | None) -> bool:
+    return (module or "").partition(".")[0] in ("meeplezoo", "numpy", "numba", "importlib")
+
+
+def _source_line(code: CodeType, number: int) -> str:
+    source = linecache.getline(code.co_filename, number).strip()
+    return f"{code.co_filename}:{number}, in {code.co_name}: {source}"
+
+
+def _first_use(name: str) -> list[str]:
+    """Where a user's compiled code has the name, newest first, since cells get run again."""
+    for function in reversed(list(jit._registered)):
+        for step in () if _is_packaged(function.__module__) else dis.get_instructions(function):
+            if step.argval == name and step.positions and step.positions.lineno:
+                return [_source_line(function.__code__, step.positions.lineno)]
+    return []
 
 
 def _innermost(text: str) -> str:

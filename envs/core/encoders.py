@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from gymnasium.spaces import Box
 
 from meeplezoo.envs.core.definition import ActionRows, Encoding
-from meeplezoo.envs.core.errors import quoted
+from meeplezoo.envs.core.errors import check_choice, quoted
 from meeplezoo.envs.core.layout import Array
 from meeplezoo.envs.core.view import View
 
@@ -36,7 +36,13 @@ class CompiledEncoder:
         self.name = name
         self.fields: dict[str, slice] = {}
         self._size = 0
-        for field, length in encoding.fields(game._config).items():
+        if not isinstance(lengths := encoding.fields(game._config), Mapping):
+            raise ValueError(
+                f"the {name} encoding's fields must give names with lengths, not {quoted(lengths)}"
+            )
+        if encoding.rows_from:
+            check_choice("field for rows_from", encoding.rows_from, lengths)
+        for field, length in lengths.items():
             self.fields[field] = slice(self._size, self._size + int(length))
             self._size += int(length)
         self._shape: tuple[int, ...] = (self._size,)

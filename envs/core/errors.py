@@ -17,6 +17,10 @@ class ResetNeededError(ResetNeeded, RuntimeError):
     """An environment was used before `reset`, or stepped after its game had ended."""
 
 
+class CompileError(TypeError):
+    """Numba cannot compile a game's rules, encoding, heuristic or evaluation."""
+
+
 class MissingExtraError(ImportError):
     """A feature needs packages that only one of the extras installs."""
 

@@ -56,7 +56,8 @@ def _describe(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator
 
 
 def _describe_function(function: FunctionType, seen: set[object]) -> Iterator[str | bytes]:
-    yield function.__qualname__
+    # The module too, since Numba imports it by that name on loading the cached code.
+    yield f"{function.__module__}.{function.__qualname__}".replace("__mp_main__", "__main__")
     if function in seen or (function.__module__ or "").partition(".")[0] in _LIBRARIES:
         return
     seen.add(function)

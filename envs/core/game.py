@@ -63,7 +63,7 @@ class Game:
     def _configure(self) -> None:
         self._config.max_turns = np.iinfo(np.int32).max
         for name, value in self._options.items():
-            if isinstance(value, int) and name in self._config.dtype.names:
+            if isinstance(value, int | float) and name in self._config.dtype.names:
                 self._config[name] = value
         if self._definition.configure:
             self._definition.configure(self._config, self._options)

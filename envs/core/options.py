@@ -25,7 +25,13 @@ def whole_number(default: int, low: int, high: int) -> Option:
 
 def turn_limit(default: int) -> Option:
     """The option `max_turns`, for a game that might otherwise never end."""
-    return whole_number(default, 1, MOST_TURNS)
+    return Option(default, _check_turn_limit)
+
+
+def _check_turn_limit(name: str, value: object) -> int:
+    if name != "max_turns":
+        raise ValueError(f"a turn_limit works only as the option 'max_turns', not as {name!r}")
+    return check_whole(name, value, 1, MOST_TURNS)
 
 
 def flag(default: bool) -> Option:

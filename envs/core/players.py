@@ -106,26 +106,38 @@ def remembers(agent: Agent) -> bool:
 class _CopyForEachSeat:
     """Or else one memory would hold the moves and the secrets of several seats."""
 
-    def __init__(self, agent: Agent) -> None:
-        self._agent, self._seed = agent, 0
-        self._seated: dict[int, Agent] = {}
+    def __init__(self, agent: Agent, seats: int) -> None:
+        self._agent, self._seats = agent, seats
+        self._copy()
 
     def reset(self, seed: int) -> None:
-        self._seed, self._seated = seed, {}
-        reset_agent(self._agent, seed)
+        self._copy()  # for each game, since the agent may have learned
+        for number, agent in enumerate(self._waiting):
+            reset_agent(agent, derive_seed(seed, number) if number else seed)
 
     def act(self, view: View, /) -> int:
-        if not self._seated:
-            self._seated[view.seat] = self._agent
-        elif view.seat not in self._seated:
-            self._seated[view.seat] = copy.deepcopy(self._agent)
-            reset_agent(self._seated[view.seat], derive_seed(self._seed, view.seat))
+        if view.seat not in self._seated:
+            self._seated[view.seat] = self._waiting.pop(0)
         return self._seated[view.seat].act(view)
 
+    def _copy(self) -> None:
+        self._waiting = [self._agent, *(copy_agent(self._agent) for _ in range(self._seats - 1))]
+        self._seated: dict[int, Agent] = {}
 
-def for_many_seats(agent: Agent) -> Agent:
-    """The agent, fit to hold several seats of one game."""
-    return _CopyForEachSeat(agent) if remembers(agent) else agent
+
+def for_other_seats(agent: Agent, game: Game) -> Agent:
+    """The agent, fit to hold all seats of a game but one."""
+    return _CopyForEachSeat(agent, game.players - 1) if remembers(agent) else agent
+
+
+def copy_agent(agent: Agent) -> Agent:
+    try:
+        return copy.deepcopy(agent)
+    except Exception as error:  # each kind of resource refuses in its own way
+        raise ValueError(
+            f"{type(agent).__name__} has `reset` and no `act_batch`, so each seat and game needs "
+            f"a copy of it, which fails ({error}): give it `act_batch` or `__deepcopy__`"
+        ) from error
 
 
 def check_agent(agent: object) -> Agent:

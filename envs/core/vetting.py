@@ -73,6 +73,8 @@ def _check_parts(definition: GameDefinition) -> None:
             raise ValueError(f"{field} must be a dict by name, not {quoted(table)}")
         for name, part in table.items():
             _check_part(f"{field}[{quoted(name)}]", part, kind)
+    for name in {"game", "players"} & definition.options.keys():
+        raise ValueError(f"rename the option {name!r}, which every game has already")
     if "flat" not in definition.encodings:
         raise ValueError("it needs an encoding named 'flat'")
     if definition.secrets is not None:
@@ -86,7 +88,7 @@ def _check_part(where: str, part: Any, kind: type) -> None:
         raise ValueError(f"{where} must be envs.{kind.__name__}(...){hint}, not {quoted(part)}")
     for name, arguments in _CALLS.get(kind, {}).items():
         function = getattr(part, name)
-        if function is None and hasattr(kind, name):  # it has a default, so it may be left out
+        if function is None and getattr(kind, name, ...) is None:
             continue
         try:
             inspect.signature(function).bind(*arguments.split())
@@ -102,10 +104,11 @@ def _check_layouts(definition: GameDefinition) -> None:
         if not (isinstance(layout, type) and issubclass(layout, base)):
             raise ValueError(f"{field} must be a subclass of {base.__name__}, not {quoted(layout)}")
         record_type(layout)
-    filled = {"players", "max_turns", *definition.options}
+    filled = {"players", "max_turns"}
+    filled |= {n for n, one in definition.options.items() if isinstance(one.default, int | float)}
     for name in () if definition.configure else record_type(definition.config).names or ():
         if name not in filled:
             raise ValueError(
                 f"nothing sets {definition.config.__name__}.{name}: give the game an option of "
-                "that name, or a `configure`"
+                "that name that is a number or a flag, or a `configure`"
             )

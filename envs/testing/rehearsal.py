@@ -1,12 +1,12 @@
 """Plays a game's rules as plain Python, where a slip gives its line and corrupts no memory."""
 
-import traceback
+import warnings
 from collections.abc import Callable
 from typing import Any, Final, NoReturn
 
 import numpy as np
 
-from meeplezoo.envs.core.diagnosis import source_line
+from meeplezoo.envs.core.diagnosis import place_of
 from meeplezoo.envs.core.errors import quoted
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.layout import CHANCE, GAME_OVER, Array, record_type
@@ -21,42 +21,54 @@ _HINTS: Final = {
 }
 
 
+class _NotAsCompiledError(Exception):
+    """NumPy refuses some arithmetic that Numba allows, so this may be no fault of the game."""
+
+
 def rehearse(game: Game, generator: np.random.Generator) -> None:
-    stage = _Stage(game)
-    with np.errstate(all="ignore"):  # compiled arithmetic does not warn either
-        for made in range(_MOVES):
-            if not made or stage.is_over():
-                stage.start()
-            stage.check_scores()
-            if made % _OBSERVED_ONE_IN == 0:
-                stage.observe(int(generator.integers(game.players)))
-            if not stage.is_over():
-                odds = stage.offers()
-                stage.apply(int(generator.choice(len(odds), p=odds / odds.sum())))
+    try:
+        with np.errstate(all="ignore"):  # compiled arithmetic does not warn either
+            _play(_Stage(game), game, generator)
+    except _NotAsCompiledError as error:
+        warnings.warn(
+            f"{game.id} is checked only compiled, since as plain Python {error}\n"
+            "If that line is right, int() around its numbers makes both agree.",
+            stacklevel=3,
+        )
+
+
+def _play(stage: "_Stage", game: Game, generator: np.random.Generator) -> None:
+    for made in range(_MOVES):
+        if not made or stage.is_over():
+            stage.start()
+        stage.check_scores()
+        if made % _OBSERVED_ONE_IN == 0:
+            stage.observe(int(generator.integers(game.players)))
+        if not stage.is_over():
+            odds = stage.offers()
+            stage.apply(int(generator.choice(len(odds), p=odds / odds.sum())))
 
 
 class _Stage:
     def __init__(self, game: Game) -> None:
         self._game, self._rules = game, game._definition
-        kind = record_type(self._rules.position)
-        self._raw, self._raw_config = np.zeros(kind.itemsize, np.uint8), game._raw_config.copy()
+        kind = _widened(record_type(self._rules.position))
+        self._raw = np.zeros(kind.itemsize, np.uint8)
         self._pos: Any = self._raw.view(kind)[0]
-        self._config: Any = self._raw_config.view(game._engine.config_type)[0]
+        kind = game._engine.config_type
+        configs = game._raw_config.view(kind).astype(_widened(kind))
+        configs.flags.writeable = False
+        self._config: Any = configs[0]
 
     def is_over(self) -> bool:
         return bool(self._pos.player == GAME_OVER or self._pos.turn >= self._config.max_turns)
 
     def start(self) -> None:
         self._raw[:] = 0
-        self._call("start", self._rules.start)
+        self._change("start", self._rules.start)
 
     def apply(self, move: int) -> None:
-        before = self._raw.copy()
-        self._call("apply", self._rules.apply, move)
-        after, self._raw[:] = self._raw.tobytes(), before
-        self._call("apply", self._rules.apply, move)
-        if self._raw.tobytes() != after:
-            self._fail("apply gave two results for one move; roll dice at a CHANCE node instead")
+        self._change("apply", self._rules.apply, move)
 
     def offers(self) -> Array:
         """The weight of each move."""
@@ -69,8 +81,9 @@ class _Stage:
             if not mask.any() or mask.min() < 0 or mask.max() > 1:
                 self._fail("mark_legal must put a 1 in the mask for at least one action, or else 0")
             return mask
-        weights = np.zeros(game.num_outcomes)  # floats, in which a probability stays one
-        self._ask("weigh_outcomes", self._rules.weigh_outcomes, weights)
+        given = np.zeros(game.num_outcomes, object)  # in which a probability is not cut to 0
+        self._ask("weigh_outcomes", self._rules.weigh_outcomes, given)
+        weights = given.astype(np.float64)
         if not weights.any() or weights.min() < 0 or (weights % 1).any():
             self._fail(
                 "weigh_outcomes must give whole-number weights, such as 1 for each face of a die, "
@@ -95,17 +108,27 @@ class _Stage:
             self._fail(f"{role} changed the position, which only start and apply may")
         return answer
 
+    def _change(self, role: str, rule: Callable[..., Any], *arguments: Any) -> None:
+        before = self._raw.copy()
+        self._call(role, rule, *arguments)
+        after, self._raw[:] = self._raw.tobytes(), before
+        self._call(role, rule, *arguments)
+        if self._raw.tobytes() != after:
+            self._fail(f"{role} gave two results for one position; roll and draw at CHANCE nodes")
+
     def _call(self, role: str, rule: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            answer = getattr(rule, "py_func", rule)(self._pos, self._config, *arguments)
+            return getattr(rule, "py_func", rule)(self._pos, self._config, *arguments)
         except Exception as error:
-            hint = f" ({_HINTS[role]})" if isinstance(error, IndexError) and role in _HINTS else ""
-            self._fail(
-                f"{role} raised {type(error).__name__}: {error}{hint}\n{_place(error)}", error
-            )
-        if self._raw_config.tobytes() != self._game._raw_config.tobytes():
-            self._fail(f"{role} changed the config, which all games share; use the position")
-        return answer
+            fault = f"raised {type(error).__name__}: {error}"
+            if isinstance(error, IndexError) and role in _HINTS:
+                fault += f" ({_HINTS[role]})"
+            elif isinstance(error, ValueError) and "read-only" in str(error):
+                fault = "changed the config, which all games share; use the position"
+            told = "\n".join([f"{role} {fault}", *place_of(error)])
+            if isinstance(error, OverflowError | TypeError):
+                raise _NotAsCompiledError(told) from None
+            self._fail(told, error)
 
     def _fail(self, fault: str, cause: Exception | None = None) -> NoReturn:
         fields = (f"{name}={quoted(self._pos[name].tolist())}" for name in self._pos.dtype.names)
@@ -114,11 +137,14 @@ class _Stage:
         ) from cause
 
 
-def _place(error: Exception) -> str:
-    """The innermost line that is the game's own."""
-    frames = [
-        (frame.f_code.co_filename, line, frame.f_code.co_name)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if not frame.f_globals.get("__name__", "").startswith(("numpy", "meeplezoo.envs.core"))
+def _widened(kind: np.dtype[Any]) -> np.dtype[Any]:
+    """With every small integer as an int64, which is how compiled code does its arithmetic."""
+    fields = [
+        (
+            name,
+            np.int64 if part.base.kind in "iu" and part.base.itemsize < 8 else part.base,
+            part.shape,
+        )
+        for name, part in ((name, kind[name]) for name in kind.names or ())
     ]
-    return source_line(*frames[-1])
+    return np.dtype((np.record, np.dtype(fields, align=True)))

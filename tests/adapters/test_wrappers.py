@@ -1,5 +1,7 @@
 """Our environments inside other libraries' wrappers, and with opponents that remember."""
 
+import threading
+
 import gymnasium
 import pytest
 from pettingzoo.utils import BaseWrapper
@@ -73,3 +75,11 @@ def test_a_new_opponent_takes_over_the_streams_at_once(first):
         env.set_attr("opponent", opponent)
         env.step([0] * 16)
         assert set(env.step([0] * 16)[1]) == {lead}
+
+
+def test_an_opponent_that_cannot_be_copied_is_refused_only_where_it_must_be():
+    opponent = OneSeatOnly()
+    opponent.client = threading.Lock()
+    assert mz.gym_env("bluff", opponent=opponent).reset(seed=0)
+    with pytest.raises(ValueError, match="give it `act_batch` or `__deepcopy__`"):
+        mz.gym_env("bluff", players=3, opponent=opponent)

@@ -7,7 +7,7 @@ import pytest
 
 from meeplezoo.envs.core.fingerprint import fingerprint
 
-from helpers import TESTS, run_python
+from helpers import ROOT, TESTS, run_python
 
 GAME = """
 import dataclasses
@@ -128,3 +128,15 @@ print(mz.load_game("bluff").new_state(seed=0).player)"""
 @pytest.mark.parametrize("decorator", [numba.njit, numba.vectorize])
 def test_a_change_is_seen_through_numbas_own_decorators(decorator):
     assert fingerprint(decorator(lambda x: x + 1)) != fingerprint(decorator(lambda x: x + 2))
+
+
+def test_the_same_rules_load_under_another_name_or_from_no_module(tmp_path):
+    def run(code):
+        code += "; import meeplezoo as mz; print(mz.load_game('pig').new_state(seed=0).player)"
+        return run_python("-c", code, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path)).stdout
+
+    for name in ("first", "second"):
+        shutil.copy(ROOT / "examples" / "pig.py", tmp_path / f"{name}.py")
+        assert run(f"import {name}") == "0\n"
+    for _ in range(2):
+        assert run("import runpy; rules = runpy.run_path('first.py')") == "0\n"

@@ -43,6 +43,8 @@ def pig_with(tmp_path, monkeypatch):
         ("at_risk: int", "at_risk: float", "Position.at_risk must be int, bool or array"),
         ("at_risk: int", "size: int", "rename Position.size"),
         ("envs.array(np.int32, MOST_PLAYERS)", "np.zeros(4)", r"`banked = array\(dtype"),
+        ('"goal": envs', '"players": envs', "rename the option 'players'"),
+        ("envs.whole_number(50, 1, 1000)", "envs.Option([50], max)", "nothing sets Config.goal"),
         ("range(2, MOST_PLAYERS + 1)", "2", "players must be a range"),
     ],
 )
@@ -59,6 +61,7 @@ def test_at_registration(pig_with, right, wrong, message):
             ("pos.at_risk = 0", "pos.atrisk = 0"),
             r"no field 'atrisk' \(did you mean 'at_risk'\?\)\n.*slip.py:\d+, in end_turn: pos.atr",
         ),
+        ((">= config.goal", ">= pos.goal"), "'goal' is a field of the config alone"),
         (("@compiled\ndef end_turn", "def end_turn"), r"end_turn\(\) needs @compiled too\n.*apply"),
         (("== ROLL:", "== ROL:"), "the name ROL is not defined\n.*move == ROL:"),
         (
@@ -88,7 +91,8 @@ def test_at_compiling(pig_with, changes, message):
         ("return pos.banked[seat]", "pos.banked[seat]", "must return a whole number, not None"),
         ("return pos.b", "pos.at_risk = 0\n    return pos.b", "score changed the position"),
         ("pos.turn += 1", "config.goal -= 1", "apply changed the config"),
-        ("move + 1", "np.random.randint(2, 7)", "roll dice at a CHANCE node"),
+        ("move + 1", "np.random.randint(2, 7)", "apply gave two results"),
+        ("pos.mover = 0", "pos.mover = 0; pos.turn = -np.random.randint(10**6)", "start gave two"),
         ("+ 1) % config.players", "+ 1)", "pos.player is 3, which is no seat"),
         ('("roll", "hold")', '("roll",)', "action_name gives a text for action 1"),
         ("min(pos.at_risk / config.goal, 1)", "pos.at_risk", "0 to 1, but its at_risk holds"),
@@ -123,3 +127,42 @@ def test_unchecked_rules_neither_hang_nor_write_past_the_seats(pig_with, changes
 def test_a_process_that_cannot_import_the_game_is_told_why():
     with pytest.raises(ValueError, match="register_game at the top level of a module"):
         registry.find_in("__main__", "typed_in-v0")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ('"max_turns":', '"limit":', "only as the option 'max_turns'"),
+        ("config: FIELDS", "config: 6", "fields must give names with lengths, not 6"),
+        ("config: FIELDS", "config: FIELDS, rows_from='bank'", "did you mean 'banked'"),
+    ],
+)
+def test_at_loading(pig_with, right, wrong, message):
+    pig_with(right, wrong)
+    with pytest.raises(ValueError, match=message):
+        mz.load_game("pig")
+
+
+def test_what_is_right_only_when_compiled_is_not_refused(pig_with):
+    small_numbers = ("np.int32, MOST", "np.int8, MOST", "number(50,", "number(20,")
+    pig_with(
+        *small_numbers,
+        *("return pos.banked[seat]", "return pos.banked[seat] * 200"),
+        *("weights[:] = 1", "weights |= 1"),
+        *("pos.turn += 1", "pos.turn += (pos.at_risk == 0) - (pos.at_risk < 0)"),
+    )
+    with pytest.warns(UserWarning, match=r"(?s)checked only compiled.*in end_turn.*int\(\)"):
+        check_game("pig")
+
+
+def test_a_number_is_copied_to_the_config_and_chance_is_even_by_default(pig_with):
+    pig_with(
+        *("goal: int", "goal: int\n    rate = envs.array(np.float32, 1)"),
+        *("options={", 'options={"rate": envs.Option(0.5, lambda name, value: value), '),
+        *("weigh_outcomes=weigh_outcomes,", "", "outcome_name=", "# "),
+    )
+    state = mz.load_game("pig").new_state(manual_chance=True)
+    state.apply("roll")
+    assert state.game._config.rate.tolist() == [0.5]
+    assert state.chance_outcomes() == [(face, 1 / 6) for face in range(6)]
+    assert state.action_name(5) == "outcome 5"

@@ -79,6 +79,7 @@ def test_a_factory_in_the_current_folder_and_its_own_error(command, tmp_path):
         ("play hununga --against nobody", "unknown agent 'nobody'"),
         ("--import no_such games", "cannot import 'no_such'"),
         ("--import no_such.py games", "--import 'no_such.py' does not exist"),
+        ("play pig", "put --import FILE.py before the command"),
         ("dance", "No such command"),
     ],
 )
@@ -107,3 +108,18 @@ def test_a_missing_extra_gets_its_install_command(tmp_path):
 )
 def test_tables_print_in_the_encoding_that_windows_gives_a_file(arguments):
     assert " random " in run_python(*arguments, PYTHONIOENCODING="cp1252").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("slip.py", r"NameError: name 'gaol' is not defined \(.*slip.py:1, in <module>: gaol"),
+        ("my.game.py", "cannot hold a dot"),
+        ("time.py", "another module is named 'time'"),
+    ],
+)
+def test_a_module_that_cannot_be_imported(command, tmp_path, name, cause):
+    (tmp_path / name).write_text("gaol")
+    status, _, err = command(f"--import {name} games")
+    assert status == 1
+    assert re.search(cause, err)

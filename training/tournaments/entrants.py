@@ -1,6 +1,5 @@
 """The entrants of a tournament: their names, their agents, and what tells one from another."""
 
-import copy
 import functools
 import hashlib
 import os
@@ -18,7 +17,7 @@ from meeplezoo.agents.policy import PolicyAgent
 from meeplezoo.agents.search import MctsAgent
 from meeplezoo.envs.core.errors import check_whole, quoted
 from meeplezoo.envs.core.game import Game
-from meeplezoo.envs.core.players import Agent, ArrayAgent, remembers
+from meeplezoo.envs.core.players import Agent, ArrayAgent, copy_agent, remembers
 from meeplezoo.envs.core.randomness import derive_seed
 
 MOST_ENTRANTS: Final = 100
@@ -56,7 +55,7 @@ class Entrant:
         """Another like it, for a further seat of the same game."""
         if seat not in self.twins:
             agent = self.ready(game, self.seed)
-            self.twins[seat] = self.build(game, self.seed) if self.build else copy.deepcopy(agent)
+            self.twins[seat] = self.build(game, self.seed) if self.build else copy_agent(agent)
         return self.twins[seat]
 
     def __getstate__(self) -> dict[str, Any]:
