@@ -78,8 +78,11 @@ def load_sb3(
 
 
 def _saw_normalised(data: dict[str, Any]) -> bool:
-    raw, seen = data.get("_last_original_obs"), data.get("_last_obs")
-    return raw is not None and seen is not None and not np.array_equal(raw, seen)
+    """The wrapper may have scaled only rewards; then the last observations lie in their space."""
+    space, seen = data["observation_space"], data.get("_last_obs")
+    if data.get("_last_original_obs") is None or not isinstance(seen, np.ndarray):
+        return False
+    return not all(observation in space for observation in seen)
 
 
 def build_policy(data: dict[str, Any], weights: Any) -> Any:

@@ -8,6 +8,8 @@ from meeplezoo import cli
 
 # Test workers already fill the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# The libraries' checkers try every render mode, and should open no window.
+os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 
 
 @pytest.fixture(scope="session")

@@ -68,6 +68,10 @@ def _in_a_notebook() -> bool:
 
 def _pygame() -> Any:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    # OpenGL would load Mesa's LLVM, after which torch crashes on importing Triton's. A picture
+    # needs no OpenGL, except on Wayland alone.
+    if sys.platform == "linux" and ("DISPLAY" in os.environ or "WAYLAND_DISPLAY" not in os.environ):
+        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
     try:
         import pygame
     except ImportError as error:

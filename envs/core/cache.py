@@ -25,7 +25,7 @@ def toolchain() -> str:
     config, processor = numba.config, binding.get_host_cpu_name()
     with contextlib.suppress(RuntimeError):  # LLVM cannot list the features of every processor
         processor += binding.get_host_cpu_features().flatten()
-    return repr((numba.__version__, processor, config.CPU_NAME, config.CPU_FEATURES))
+    return repr((numba.__version__, processor, config.CPU_NAME, config.CPU_FEATURES, config.OPT))
 
 
 def compile_cached(function: Callable[..., Any], signature: Any, options: dict[str, Any]) -> Any:

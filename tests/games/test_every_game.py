@@ -1,7 +1,7 @@
 import pytest
 
 import meeplezoo as mz
-from meeplezoo.envs.testing import check_game, playthrough
+from meeplezoo.envs.testing import check_game, playthrough, rehearsal
 
 from catalogue import PLAYTHROUGHS, SETUPS, SHOWCASES, label
 from helpers import run_python
@@ -17,7 +17,8 @@ def test_every_built_in_game_is_in_the_catalogue():
 
 
 @pytest.mark.parametrize(("name", "options"), SETUPS, ids=label)
-def test_contract(name, options):
+def test_contract(name, options, monkeypatch):
+    monkeypatch.setattr(rehearsal, "_MOVES", 40)  # whole games are played uncompiled below
     check_game(name, games=2, **options)
 
 
@@ -39,7 +40,8 @@ def test_contract_and_heuristic_with_bounds_checks(name):
     code = f"""
 import meeplezoo as mz
 from catalogue import SETUPS
-from meeplezoo.envs.testing import check_game
+from meeplezoo.envs.testing import check_game, rehearsal
+rehearsal._MOVES = 0
 for name, options in SETUPS:
     if name == {name!r}:
         check_game(name, games=1, seed=1, **options)

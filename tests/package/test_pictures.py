@@ -1,6 +1,7 @@
 import copy
 import pickle
 import re
+import sys
 from xml.etree import ElementTree
 
 import gymnasium
@@ -112,6 +113,20 @@ def test_the_human_mode_draws_by_itself_in_a_window(make, monkeypatch):
     assert pickle.loads(pickle.dumps(env)).render_mode == copy.deepcopy(env).render_mode == "human"
     env.close()
     assert not pygame.display.get_init()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the list of loaded libraries")
+def test_the_window_loads_no_opengl_whose_llvm_would_crash_torch(monkeypatch):
+    pytest.importorskip("pygame")
+    for name in ("SDL_FRAMEBUFFER_ACCELERATION", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    code = """
+import meeplezoo as mz
+mz.aec_env("hununga", render_mode="human").reset()
+print(open("/proc/self/maps").read())"""
+    loaded = run_python("-c", code, SDL_VIDEODRIVER="offscreen").stdout
+    assert "libSDL2" in loaded
+    assert not re.search("libEGL|libLLVM", loaded)
 
 
 def test_without_the_extra_pictures_work_and_pixels_name_it():

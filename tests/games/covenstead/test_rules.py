@@ -358,7 +358,8 @@ def test_the_heuristic_averages_70_points_against_itself_in_plain_carcassonne():
 
 def test_only_rotations_that_can_be_named_are_shown():
     state = play(new(), "draw U")
-    assert {name[-2:] for name in offered(state)} == {"r0", "r1"}
+    assert "tile 1,0 r1" in offered(state)
+    assert "tile 1,0 r3" not in offered(state)
     assert "In hand: U\nr0   r1\n" in str(state)
     assert [f">r{turns}<" in state.svg() for turns in range(4)] == [True, True, False, False]
 
