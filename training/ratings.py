@@ -35,7 +35,8 @@ class _Tally:
     def add(self, rotations: Array, kinds: Array, successes: Array) -> None:
         count = self._sums.shape[1]
         keys, groups = np.unique(rotations * count + kinds, return_inverse=True)
-        tried, won = np.bincount(groups), np.bincount(groups, successes)
+        tried: Array = np.bincount(groups)
+        won: Array = np.bincount(groups, successes)
         for row, values in enumerate((tried, won, tried * tried, tried * won, won * won)):
             self._sums[row] += np.bincount(keys % count, values, count)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
@@ -83,7 +83,7 @@ class State:
         total = sum(weights)
         return [(outcome, weight / total) for outcome, weight in enumerate(weights) if weight]
 
-    def action_name(self, action: int) -> str:
+    def action_name(self, action: SupportsIndex) -> str:
         """What the number means to the player to move."""
         if self._player != CHANCE:
             return self._name_for(max(self._player, 0), action)
@@ -104,7 +104,7 @@ class State:
         nearest = difflib.get_close_matches(str(name)[:80], names, _EXAMPLES, cutoff=0)
         raise self._illegal(quoted(name), [names[known] for known in nearest])
 
-    def apply(self, action: int | str) -> None:
+    def apply(self, action: SupportsIndex | str) -> None:
         """Play a legal action or outcome, given by number or by name."""
         if type(action) is not int or not 0 <= action < len(self._mask) or not self._mask[action]:
             action = self.parse_action(action) if isinstance(action, str) else self._check(action)

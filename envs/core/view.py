@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsIndex
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class View:
     def legal_actions(self) -> list[int]:
         return self._state.legal_actions() if self._state.player == self._seat else []
 
-    def action_name(self, action: int) -> str:
+    def action_name(self, action: SupportsIndex) -> str:
         return self._state._name_for(self._seat, action)
 
     def parse_action(self, name: str) -> int:
