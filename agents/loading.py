@@ -35,6 +35,7 @@ _BUILT_IN: dict[str, Factory] = {
 _factories = dict(_BUILT_IN)
 _OTHER_FORMS = ("FILE.npz", "sb3:FILE.zip", "MODULE:FACTORY")
 _WITH_OPTIONS = re.compile(r"(.+?):(\w+=[^:]*)", re.DOTALL)
+_WITH_ANY_OPTIONS = re.compile(r"(.+?):(\w+=.*)", re.DOTALL)
 _IMPORT_PATH = re.compile(r"([^\W\d]\w*(?:\.\w+)*):(\w+(?:\.\w+)*)")
 
 
@@ -107,8 +108,15 @@ def parse_value(text: str) -> Any:
         return float(word) if re.fullmatch(r"[+-]?(\d+\.\d*|\.\d+)", word) else text
 
 
+def _names_a_factory(name: str) -> bool:
+    return name in _factories or (bool(_IMPORT_PATH.fullmatch(name)) and name[:4] != "sb3:")
+
+
 def _split_options(spec: str) -> tuple[str, dict[str, Any]]:
-    match = _WITH_OPTIONS.fullmatch(spec)
+    # A file's path may hold a colon, and so may the value of a factory's option, as in C:/model.
+    match = _WITH_ANY_OPTIONS.fullmatch(spec)
+    if not match or not _names_a_factory(match[1]):
+        match = _WITH_OPTIONS.fullmatch(spec)
     if not match or match[1] == "sb3":
         return spec, {}
     options = {}

@@ -1,6 +1,7 @@
 """Tianshou's DQN in the first seat of `aec_env`, against random play."""
 
 import argparse
+import logging
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from tianshou.utils.net.common import Net
 import meeplezoo as mz
 
 GAMES = 16
+logging.getLogger("tianshou.data.stats").setLevel(logging.ERROR)  # it warns of a return per seat
 
 
 def train(game: mz.Game, steps: int) -> mz.Agent:

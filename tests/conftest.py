@@ -20,6 +20,7 @@ def hununga():
 @pytest.fixture(scope="session")
 def run_folder(tmp_path_factory):
     """A brief training run of Hununga."""
+    pytest.importorskip("sb3_contrib")
     folder = tmp_path_factory.mktemp("run")
     mz.training.train("hununga", out=folder, steps=4096, num_envs=64, seed=1, progress=False)
     return folder

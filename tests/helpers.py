@@ -4,9 +4,12 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
+
+needs_signals = pytest.mark.skipif(sys.platform == "win32", reason="ends processes by signals")
 
 
 def play(state, *moves):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -148,3 +150,15 @@ def test_a_misspelt_encoder_stops_a_tournament_before_its_first_game():
     agent = mz.policy_agent(lambda observations, masks: masks, encoder="flt")
     with pytest.raises(ValueError, match="did you mean 'flat'"):
         mz.tournament("hununga", [agent, "random"])
+
+
+@pytest.mark.parametrize("value", [r"C:\models\a.pt", "http://localhost:8000/v1"])
+def test_an_options_value_may_hold_colons(value):
+    assert mz.load_agent(f"misfits:Misfit:fault={value}", "hununga").fault == value
+
+
+@pytest.mark.parametrize("path", [r"C:\runs\a.npz", "runs/a:lr=0.1/policy.npz"])
+def test_so_may_a_policys_path(path):
+    with pytest.raises(FileNotFoundError) as error:
+        mz.load_agent(f"{path}:greedy=true", "hununga")
+    assert repr(str(Path(path))) in str(error.value)

@@ -2,6 +2,7 @@ import pytest
 
 import meeplezoo as mz
 
+from helpers import needs_signals
 from misfits import BatchedMisfit, Caller, Misfit
 
 
@@ -45,7 +46,9 @@ def test_an_error_or_an_illegal_move_forfeits_that_game_alone(agent, fault, kind
 @pytest.mark.parametrize(
     ("agent", "keywords", "kind", "cause"),
     [
-        ("misfits:Misfit:fault=segfault", {}, "crash", "Segmentation fault"),
+        pytest.param(
+            "misfits:Misfit:fault=segfault", {}, "crash", "Segmentation fault", marks=needs_signals
+        ),
         (BatchedMisfit(fault="exit"), {"workers": 1}, "crash", "exit status 3"),
         (Misfit(fault="hang"), {"move_timeout": 0.5, "workers": 2}, "timeout", "within 0.5 s"),
     ],
@@ -54,6 +57,7 @@ def test_a_crash_or_a_hang_forfeits_that_game_alone(agent, keywords, kind, cause
     check_forfeits(play(agent, games=6, seed=1, **keywords), kind, cause)
 
 
+@needs_signals
 def test_an_agent_that_is_killed_again_and_again_forfeits_each_time():
     result = play(Misfit(fault="killed"), games=20, seed=1, batch_size=20, workers=1)
     check_forfeits(result, "crash", "Killed")

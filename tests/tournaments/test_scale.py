@@ -9,7 +9,7 @@ import meeplezoo as mz
 from meeplezoo.training import ray_cluster
 from meeplezoo.training.tournaments import archive, result
 
-from helpers import run_python
+from helpers import needs_signals, run_python
 from misfits import Caller
 
 FILES = ("results.json", "games.csv", "report.html")
@@ -28,6 +28,7 @@ def written(folder):
     return [(folder / name).read_bytes() for name in FILES]
 
 
+@needs_signals
 def test_any_number_of_workers_gives_the_same_result_even_if_one_is_killed(tmp_path):
     fuse, keywords = tmp_path / "fuse", {"games": 90, "players": 3}
     here = mz.tournament("bluff", field(fuse), on_illegal="raise", out=tmp_path / "a", **keywords)
@@ -38,6 +39,7 @@ def test_any_number_of_workers_gives_the_same_result_even_if_one_is_killed(tmp_p
     assert written(tmp_path / "a") == written(tmp_path / "b")
 
 
+@needs_signals
 def test_after_a_kill_the_same_command_ends_as_an_unbroken_run_does(tmp_path):
     fuse, script = tmp_path / "fuse", "import toys; from meeplezoo.cli import main; main()"
     entrants = [f"{name}={spec}" for name, spec in field(fuse, "parent").items()]
@@ -54,6 +56,7 @@ def test_after_a_kill_the_same_command_ends_as_an_unbroken_run_does(tmp_path):
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
 
 
+@needs_signals
 def test_ray_gives_the_same_result_with_a_worker_killed_and_the_policy_file_gone(
     tmp_path, run_folder
 ):
