@@ -139,12 +139,9 @@ class _Stage:
 
 def _widened(kind: np.dtype[Any]) -> np.dtype[Any]:
     """With every small integer as an int64, which is how compiled code does its arithmetic."""
-    fields = [
-        (
-            name,
-            np.int64 if part.base.kind in "iu" and part.base.itemsize < 8 else part.base,
-            part.shape,
-        )
-        for name, part in ((name, kind[name]) for name in kind.names or ())
-    ]
+    fields = []
+    for name in kind.names or ():
+        base = kind[name].base
+        is_small = base.kind in "iu" and base.itemsize < 8
+        fields.append((name, np.int64 if is_small else base, kind[name].shape))
     return np.dtype((np.record, np.dtype(fields, align=True)))
