@@ -21,7 +21,7 @@ def parameters(function):
     signature = inspect.signature(function)
     plain = [one.replace(annotation=one.empty) for one in signature.parameters.values()]
     written = re.sub(r"<class '[\w.]*?(\w+)'>", r"\1", str(inspect.Signature(plain)))
-    return written.replace("'", '"').replace("<factory>", "...")
+    return re.sub(r"<(factory|function .*?)>", "...", written).replace("'", '"')
 
 
 def _call(value):
