@@ -60,5 +60,5 @@ soak: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e ".[train,render,ray,dev]"
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train,render,ray,dev]"
 	touch $@
