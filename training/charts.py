@@ -5,11 +5,13 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Final
 
+from meeplezoo.envs.art import shapes
+from meeplezoo.envs.art.shapes import Value, circle, element, line, polygon, rect
 from meeplezoo.training.display import printable
 
 # Okabe and Ito's colours, which most people with colour blindness can tell apart.
 COLOURS: Final = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
-_DASHES: Final = ("", "7 3", "2 3", "9 3 2 3")
+_DASHES: Final = ("none", "7 3", "2 3", "9 3 2 3")
 _GRID: Final = "#dddddd"
 _LONGEST_LABEL: Final = 28
 
@@ -24,23 +26,20 @@ def shortened(text: str) -> str:
     return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
 
 
-def _text(x: float, y: float, text: str, anchor: str = "start", more: str = "") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"{more}>{escaped(text)}</text>'
+def _text(x: float, y: float, words: str, anchor: str = "start") -> str:
+    return shapes.text(x, y, printable(words), 12, anchor)
 
 
-def _line(points: Iterable[tuple[float, float]], colour: str, more: str = "") -> str:
-    path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
-    return f'<polyline points="{path}" fill="none" stroke="{colour}"{more}/>'
+def _heading(title: str, x: float = 0, y: float = 9) -> str:
+    return shapes.text(x, y, printable(title), 14, font_weight="bold")
 
 
 def _picture(title: str, width: int, height: int, parts: Iterable[str]) -> str:
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
-        f'role="img" aria-label="{escaped(title)}" font-family="sans-serif" font-size="12" '
-        f'fill="#222222">\n<rect width="{width}" height="{height}" fill="white"/>\n'
-        + "\n".join(parts)
-        + "\n</svg>\n"
-    )
+    content = "\n".join(["", rect(0, 0, width, height, "white"), *parts, ""])
+    frame: dict[str, Value] = {"viewBox": f"0 0 {width} {height}", "width": width}
+    label = {"role": "img", "aria_label": printable(title)}
+    style = {"font_family": "sans-serif", "fill": "#222222"}
+    return element("svg", content, xmlns=shapes.NAMESPACE, **frame, **label, **style) + "\n"
 
 
 def _ticks(low: float, high: float) -> list[float]:
@@ -66,28 +65,23 @@ def curves(title: str, across: str, lines: Mapping[str, Sequence[Sequence[float]
     def place(count: float, share: float) -> tuple[float, float]:
         return left + (right - left) * count / most, bottom - (bottom - top) * share
 
-    parts = [_text(left, 20, title, more=' font-size="14" font-weight="bold"')]
+    parts = [_heading(title, left, 15)]
     for share in (0, 0.25, 0.5, 0.75, 1):
-        parts.append(_line([place(0, share), place(most, share)], _GRID))
-        parts.append(_text(left - 6, place(0, share)[1] + 4, f"{share:.0%}", "end"))
-    parts += [_text(place(at, 0)[0], bottom + 17, _brief(at), "middle") for at in _ticks(0, most)]
-    parts.append(_text((left + right) / 2, bottom + 35, across, "middle"))
+        parts.append(line([place(0, share), place(most, share)], _GRID, 1))
+        parts.append(_text(left - 6, place(0, share)[1], f"{share:.0%}", "end"))
+    parts += [_text(place(at, 0)[0], bottom + 13, _brief(at), "middle") for at in _ticks(0, most)]
+    parts.append(_text((left + right) / 2, bottom + 31, across, "middle"))
     for number, (label, points) in enumerate(lines.items()):
         colour, y = COLOURS[number % len(COLOURS)], top + 6 + 19 * number
-        style = f' stroke-width="2" stroke-dasharray="{_DASHES[number % len(_DASHES)] or "none"}"'
+        dashes = _DASHES[number % len(_DASHES)]
         band = [place(p[0], p[2]) for p in points] + [place(p[0], p[3]) for p in points[::-1]]
-        outline = " ".join(f"{x:.1f},{y:.1f}" for x, y in band)
-        parts.append(f'<polygon points="{outline}" fill="{colour}" opacity="0.15"/>')
+        parts.append(polygon(band, colour, opacity=0.15))
         dots = [place(*point[:2]) for point in points]
-        parts.append(_line(dots, colour, style))
-        parts += [f'<circle cx="{x:.1f}" cy="{y:.1f}" r="2" fill="{colour}"/>' for x, y in dots]
-        parts.append(_line([(right + 14, y), (right + 42, y)], colour, style))
-        parts.append(_text(right + 48, y + 4, shortened(label)))
+        parts.append(line(dots, colour, 2, stroke_dasharray=dashes))
+        parts += [circle(*dot, 2, colour) for dot in dots]
+        parts.append(line([(right + 14, y), (right + 42, y)], colour, 2, stroke_dasharray=dashes))
+        parts.append(_text(right + 48, y, shortened(label)))
     return _picture(title, 740, max(bottom + 46, top + 19 * len(lines)), parts)
-
-
-def _heading(title: str) -> str:
-    return _text(0, 14, title, more=' font-size="14" font-weight="bold"')
 
 
 def _label_width(labels: Iterable[str]) -> float:
@@ -111,32 +105,25 @@ def intervals(
 
     parts = [_heading(title)]
     for tick in _ticks(low, high):
-        parts.append(_line([(across(tick), 26), (across(tick), bottom)], _GRID))
-        parts.append(_text(across(tick), bottom + 15, shown(tick), "middle"))
-    parts.append(_line([(across(even), 24), (across(even), bottom + 2)], "#555555"))
+        parts.append(line([(across(tick), 26), (across(tick), bottom)], _GRID, 1))
+        parts.append(_text(across(tick), bottom + 11, shown(tick), "middle"))
+    parts.append(line([(across(even), 24), (across(even), bottom + 2)], "#555555", 1))
     for number, (label, value, least, most) in enumerate(spans):
         y = 37 + 22 * number
-        parts.append(_text(left - 8, y + 4, shortened(printable(label)), "end"))
-        parts.append(
-            _line([(across(least), y), (across(most), y)], COLOURS[0], ' stroke-width="2"')
-        )
-        parts.append(f'<circle cx="{across(value):.1f}" cy="{y}" r="4" fill="{COLOURS[0]}"/>')
-        parts.append(_text(width - 2, y + 4, shown(value), "end"))
+        parts.append(_text(left - 8, y, shortened(printable(label)), "end"))
+        parts.append(line([(across(least), y), (across(most), y)], COLOURS[0], 2))
+        parts.append(circle(across(value), y, 4, COLOURS[0]))
+        parts.append(_text(width - 2, y, shown(value), "end"))
     return _picture(title, width, bottom + 22, parts)
-
-
-def _bar(x: float, y: float, width: float, height: float) -> str:
-    size = f'width="{width:.1f}" height="{height:.1f}"'
-    return f'<rect x="{x:.1f}" y="{y:.1f}" {size} fill="{COLOURS[0]}"/>'
 
 
 def bars(title: str, counts: Mapping[str, int]) -> str:
     left, total, parts = _label_width(counts), sum(counts.values()), [_heading(title)]
     for number, (label, count) in enumerate(counts.items()):
         y, length = 28 + 22 * number, (330 - left) * count / max(counts.values())
-        parts.append(_text(left - 8, y + 12, shortened(label), "end"))
-        parts.append(_bar(left, y, length, 16))
-        parts.append(_text(left + length + 6, y + 12, f"{count / total:.1%} ({count:,})"))
+        parts.append(_text(left - 8, y + 8, shortened(label), "end"))
+        parts.append(rect(left, y, length, 16, COLOURS[0]))
+        parts.append(_text(left + length + 6, y + 8, f"{count / total:.1%} ({count:,})"))
     return _picture(title, 440, 32 + 22 * len(counts), parts)
 
 
@@ -146,13 +133,13 @@ def histogram(title: str, first: int, width: int, counts: Sequence[int]) -> str:
     tallest = max(counts) / sum(counts)
     for tick in _ticks(0, tallest)[::2]:
         y = bottom - 100 * tick / tallest
-        parts.append(_line([(left, y), (left + each * len(counts), y)], _GRID))
-        parts.append(_text(left - 6, y + 4, f"{tick:.0%}", "end"))
+        parts.append(line([(left, y), (left + each * len(counts), y)], _GRID, 1))
+        parts.append(_text(left - 6, y, f"{tick:.0%}", "end"))
     for number, count in enumerate(counts):
         height = 100 * count / max(counts)
-        parts.append(_bar(left + each * number, bottom - height, each - 1, height))
+        parts.append(rect(left + each * number, bottom - height, each - 1, height, COLOURS[0]))
     for tick in _ticks(first, first + width * len(counts) - 1):
         if tick == int(tick):
             x = left + each * (tick - first + 0.5) / width
-            parts.append(_text(x, bottom + 15, f"{tick:,.0f}", "middle"))
+            parts.append(_text(x, bottom + 11, f"{tick:,.0f}", "middle"))
     return _picture(title, 440, bottom + 22, parts)

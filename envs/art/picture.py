@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 LATEST_MOVES: Final = 64  # that a drawing is handed
 FONTS: Final = "Aileron, Helvetica, Arial, sans-serif"
 OPENING: Final = (
-    f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {look.WIDTH} {look.HEIGHT}" '
+    f'<svg xmlns="{shapes.NAMESPACE}" viewBox="0 0 {look.WIDTH} {look.HEIGHT}" '
     f'width="{look.WIDTH}" height="{look.HEIGHT}" font-family="{FONTS}" fill="{look.INK}" '
     'stroke-linejoin="round" stroke-linecap="round" role="img" style="max-width:100%;height:auto">'
 )

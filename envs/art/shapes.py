@@ -2,6 +2,9 @@
 
 import html
 from collections.abc import Iterable
+from typing import Final
+
+NAMESPACE: Final = "http://www.w3.org/2000/svg"
 
 Point = tuple[float, float]
 Value = str | float
