@@ -44,6 +44,31 @@ class BaseConfig:
     max_turns: int
 
 
+_NUMPYS_NAMES: Final = frozenset(dir(np.void))
+
+
+class Record(np.void):  # type: ignore[misc, unused-ignore]
+    """Fields as attributes, in plain Python. `np.record` does the same, several times slower."""
+
+    __slots__ = ()
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in _NUMPYS_NAMES:
+            return super().__getattribute__(name)
+        try:
+            return self[name]
+        except (IndexError, ValueError):
+            raise AttributeError(f"the record has no field {name!r}") from None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        getattr(self, name)  # so that a misspelt field gets the same error
+        self[name] = value
+
+
+def aligned_record(fields: list[Any]) -> np.dtype[np.void]:
+    return np.dtype((Record, np.dtype(fields, align=True)))
+
+
 def array(dtype: DTypeLike, *shape: int) -> Array:
     """Declare a field that is an array. Scalars are declared by annotation: `phase: int`."""
     if np.dtype(dtype) == np.bool_:
@@ -51,7 +76,7 @@ def array(dtype: DTypeLike, *shape: int) -> Array:
     return typing.cast(Array, np.dtype((dtype, shape)))
 
 
-def record_type(layout: type, **more: DTypeLike) -> np.dtype[np.record]:
+def record_type(layout: type, **more: DTypeLike) -> np.dtype[np.void]:
     """The record type that `layout` declares, with `more` fields after its own."""
     fields: dict[str, Any] = {}
     arrays = _arrays_of(layout)
@@ -65,10 +90,9 @@ def record_type(layout: type, **more: DTypeLike) -> np.dtype[np.record]:
             fields[name] = _SCALARS[hint]
     fields |= arrays
     for name in fields:
-        if hasattr(np.record, name):
+        if name in _NUMPYS_NAMES:
             raise ValueError(f"rename {layout.__name__}.{name}: NumPy's records use that name")
-    aligned = np.dtype([*fields.items(), *more.items()], align=True)
-    return typing.cast("np.dtype[np.record]", np.dtype((np.record, aligned)))
+    return aligned_record([*fields.items(), *more.items()])
 
 
 def _arrays_of(layout: type) -> dict[str, np.dtype[Any]]:

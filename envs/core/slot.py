@@ -37,7 +37,7 @@ class Slot(_Notes):
     totals: Array  # by seat: the returns, and the score less the mean of the others'
 
 
-def slot_type(definition: GameDefinition) -> np.dtype[np.record]:
+def slot_type(definition: GameDefinition) -> np.dtype[np.void]:
     seats = definition.players[-1]
     return record_type(
         _Notes,

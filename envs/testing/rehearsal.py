@@ -9,7 +9,7 @@ import numpy as np
 from meeplezoo.envs.core.diagnosis import place_of
 from meeplezoo.envs.core.errors import quoted
 from meeplezoo.envs.core.game import Game
-from meeplezoo.envs.core.layout import CHANCE, GAME_OVER, Array, record_type
+from meeplezoo.envs.core.layout import CHANCE, GAME_OVER, Array, aligned_record, record_type
 from meeplezoo.envs.testing.positions import ContractError
 
 _MOVES: Final = 400
@@ -144,4 +144,4 @@ def _widened(kind: np.dtype[Any]) -> np.dtype[Any]:
         base = kind[name].base
         is_small = base.kind in "iu" and base.itemsize < 8
         fields.append((name, np.int64 if is_small else base, kind[name].shape))
-    return np.dtype((np.record, np.dtype(fields, align=True)))
+    return aligned_record(fields)

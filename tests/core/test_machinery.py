@@ -1,3 +1,4 @@
+import pickle
 import threading
 
 import numpy as np
@@ -33,3 +34,13 @@ def test_threads_cover_the_rows_and_an_error_waits_for_all_of_them():
         run_split(work, range(10), 3, 3)
     assert sorted(done, key=min) == [range(3), range(6, 10)]
     assert len(set(run_split(work, range(10), 3, None))) == 3
+
+
+def test_a_position_in_plain_python_has_its_fields_as_attributes_and_no_others(hununga):
+    pos = hununga.new_state(seed=0)._position()
+    pos.turn, pos.strength[0] = 7, 3
+    assert (pos["turn"], pos["strength"][0]) == (7, 3)
+    assert pickle.loads(pickle.dumps(pos)).turn == 7
+    for slip in (lambda: pos.trun, lambda: setattr(pos, "trun", 1)):
+        with pytest.raises(AttributeError, match="no field 'trun'"):
+            slip()
