@@ -57,6 +57,7 @@ lowest newest: $(READY)
 
 soak: $(READY)
 	$(BIN)/python benchmarks/soak.py
+	$(BIN)/python benchmarks/soak.py --encoding tactical --games 50000
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

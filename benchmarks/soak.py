@@ -174,6 +174,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=1_000_000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--encoding", help="by default flat, and planes in every fifth set-up")
     parser.add_argument("names", nargs="*", default=list(PLANS))
     arguments = parser.parse_args()
     print("| Game | Set-ups | Games | Decisions | Seconds |\n|---|---|---|---|---|")
@@ -184,14 +185,11 @@ def main() -> None:
             dict(zip(choices, values, strict=True))
             for values in itertools.product(*choices.values())
         ]
-        each, decisions, started = (
-            -(-arguments.games // len(setups)),
-            0,
-            time.perf_counter(),
-        )
+        each, decisions, started = -(-arguments.games // len(setups)), 0, time.perf_counter()
         for number, options in enumerate(setups):
             game = mz.load_game(name, **options)
-            encoding = "planes" if "planes" in game._encoders and number % 5 == 0 else "flat"
+            usual = "planes" if "planes" in game._encoders and number % 5 == 0 else "flat"
+            encoding = arguments.encoding or usual
             decisions += soak_one(game, encoding, check, each, derive_seed(arguments.seed, number))
         cells = (len(setups), each * len(setups), decisions, round(time.perf_counter() - started))
         print(f"| {name} | " + " | ".join(f"{cell:,}" for cell in cells) + " |", flush=True)
