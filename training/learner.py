@@ -196,10 +196,8 @@ def _torch_to_ourselves(threads: int) -> Iterator[None]:
     torch.set_num_threads(threads)
     gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)  # type: ignore[no-untyped-call]
     try:
-        with (
-            torch.random.fork_rng(devices=gpus),
-            threadpool_limits(1, "blas"),
-        ):  # NumPy's would spin
+        # NumPy's own threads would spin beside torch's.
+        with torch.random.fork_rng(devices=gpus), threadpool_limits(1, "blas"):
             yield
     finally:
         torch.set_num_threads(their_threads)

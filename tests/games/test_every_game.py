@@ -56,7 +56,8 @@ for name, options in SETUPS:
             while not state.is_over:
                 state.apply(agents[(seed + state.player) % 2].act(state.view()))
 print("checked")"""
-    assert run_python("-c", code, NUMBA_BOUNDSCHECK="1").stdout == "checked\n"
+    # Less optimising compiles sooner, and checks the same indices.
+    assert run_python("-c", code, NUMBA_BOUNDSCHECK="1", NUMBA_OPT="1").stdout == "checked\n"
 
 
 @pytest.mark.parametrize("name", SHOWCASES)

@@ -98,7 +98,7 @@ class TestTiles:
 
     @pytest.mark.parametrize(("dx", "dy"), [(1, 0), (-1, 0), (0, 1), (0, -1)])
     def test_a_line_of_all_72_fits_in_each_direction(self, dx, dy):
-        state, generator = new(ritual=False), np.random.default_rng(0)
+        state, generator = new(ritual=False), np.random.default_rng(1)  # it backtracks little
 
         def extend(state, length):
             """Depth first, over the draws and rotations that keep the line going."""
