@@ -19,7 +19,7 @@ def test_every_built_in_game_is_in_the_catalogue():
 @pytest.mark.parametrize(("name", "options"), SETUPS, ids=label)
 def test_contract(name, options, monkeypatch):
     monkeypatch.setattr(rehearsal, "_MOVES", 40)  # whole games are played uncompiled below
-    check_game(name, games=2, **options)
+    check_game(name, games=1, **options)  # and another with bounds checks, below
 
 
 @pytest.mark.parametrize("name", SHOWCASES)
