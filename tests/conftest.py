@@ -12,6 +12,11 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, or one worker is left alone with them at the end."""
+    items.sort(key=lambda item: "with_bounds_checks" not in item.name)
+
+
 @pytest.fixture(scope="session")
 def hununga():
     return mz.load_game("hununga")

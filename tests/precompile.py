@@ -9,5 +9,6 @@ from catalogue import SHOWCASES
 
 if __name__ == "__main__":
     for name in sys.argv[1:]:
-        check_game(name, games=1, **SHOWCASES[name])
-        mz.tournament(name, ["heuristic", "mcts:simulations=2"], games=6, **SHOWCASES[name])
+        game = mz.load_game(name, **SHOWCASES[name])
+        check_game(game, games=1)
+        mz.tournament(game, ["heuristic", "mcts:simulations=2"], games=6, progress=False)
