@@ -1,6 +1,5 @@
 """Small SVG charts, for learning curves and reports. Labels are escaped, so they stay text."""
 
-import html
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Final
@@ -14,10 +13,6 @@ COLOURS: Final = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e
 _DASHES: Final = ("none", "7 3", "2 3", "9 3 2 3")
 _GRID: Final = "#dddddd"
 _LONGEST_LABEL: Final = 28
-
-
-def escaped(text: str) -> str:
-    return html.escape(printable(text))
 
 
 def shortened(text: str) -> str:

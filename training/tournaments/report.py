@@ -1,5 +1,6 @@
 """A tournament as one page that needs no other file, and runs no script."""
 
+import html
 import importlib.metadata
 import itertools
 import json
@@ -8,13 +9,17 @@ from importlib.resources import files
 from typing import Any, Final
 
 from meeplezoo.training import charts
-from meeplezoo.training.charts import escaped
+from meeplezoo.training.display import printable
 from meeplezoo.training.tournaments import terminal
 from meeplezoo.training.tournaments.result import TournamentResult
 from meeplezoo.training.tournaments.standings import Pair
 
 _MOST_DOUBTS: Final = 200
 _POLICY: Final = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+
+def escaped(text: str) -> str:
+    return html.escape(printable(text))
 
 
 def page(result: TournamentResult, samples: Mapping[int, str]) -> str:
