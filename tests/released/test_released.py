@@ -13,6 +13,7 @@ import meeplezoo as mz
 
 import interface
 from helpers import facts_of, play_by_rote
+from released import samples
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
 
@@ -141,3 +142,58 @@ def test_an_unfinished_tournament_goes_on(release):
     entrants = {"mine": "run/policy.npz", "random": "random"}
     result = mz.tournament("hununga-v0", entrants, games=8, batch_size=4, out="tournament")
     assert (len(result.games), result.games[:4]) == (8, kept)
+
+
+@pytest.fixture(
+    params=[path for path in RELEASES if (path / "unfinished.json").exists()],
+    ids=lambda path: path.name,
+)
+def unfinished(request, tmp_path, monkeypatch):
+    """As `release`, for the folders that hold interrupted work. Gives what is expected of it."""
+    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "release"))
+    return stored("unfinished.json")
+
+
+def test_an_interrupted_run_is_finished_with_its_own_settings(unfinished):
+    pytest.importorskip("sb3_contrib")
+    seen = []
+
+    def note(names, _):
+        seen.append(names["self"].num_timesteps)
+        return True
+
+    before = stored("unfinished-run/run.json")["settings"]
+    mz.training.train("hununga-v0", out="unfinished-run", resume=True, callbacks=[note])
+    assert (seen[0], seen[-1]) == (256 + 8, 512)
+    assert stored("unfinished-run/run.json")["settings"].items() >= before.items()
+
+
+def test_a_setting_that_a_run_lacks_takes_its_default(unfinished):
+    pytest.importorskip("sb3_contrib")
+    run = stored("unfinished-run/run.json")
+    del run["settings"]["clip_range"], run["settings"]["evaluate_against"]
+    Path("unfinished-run/run.json").write_text(json.dumps(run), encoding="utf-8")
+    with pytest.raises(ValueError, match="the run has clip_range=0.2, not 0.1"):
+        mz.training.train("hununga-v0", out="unfinished-run", resume=True, clip_range=0.1)
+    mz.training.train("hununga-v0", out="unfinished-run", resume=True, progress=False)
+    settings = stored("unfinished-run/run.json")["settings"]
+    assert (settings["clip_range"], settings["evaluate_against"]) == (0.2, [])
+
+
+def test_an_interrupted_tournament_knows_its_entrants_and_ends_the_same(unfinished):
+    folder = "unfinished-tournament"
+    result = mz.tournament("hununga-v0", samples.entrants(), out=folder, **samples.TOURNAMENT)
+    for ours, theirs in zip(result.games, unfinished["games"], strict=True):
+        assert {key: ours[key] for key in theirs} == theirs
+
+
+@pytest.mark.parametrize("name", samples.GAMES)
+def test_networks_and_encoders_keep_their_identities(unfinished, name, tmp_path):
+    found = samples.identities(name, samples.entrants_by_game(name), tmp_path / "out")
+    assert found == unfinished["identities"][name]
+
+
+def test_an_sb3_model_keeps_its_identity(unfinished, tmp_path):
+    pytest.importorskip("sb3_contrib")
+    found = samples.identities("hununga", ["sb3:run/model.zip", "random"], tmp_path / "out")
+    assert found == unfinished["identities"]["sb3"]

@@ -1,6 +1,7 @@
-"""Writes this release's interface, and a sample of each stored format, to a folder of its version.
+"""Writes this release's interface, and a sample of each stored format, to a new folder.
 
-Run it once for a release that adds to either. The folders are never changed afterwards.
+Run it once for each release. The folder is named by the argument, or else by the version, and is
+never changed afterwards.
 """
 
 import contextlib
@@ -8,6 +9,7 @@ import json
 import pickle
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -18,9 +20,7 @@ import meeplezoo as mz  # noqa: E402
 import interface  # noqa: E402
 from catalogue import SHOWCASES  # noqa: E402
 from helpers import facts_of, play_by_rote, play_randomly  # noqa: E402
-
-TRAINING = {"steps": 256, "num_envs": 8, "batch_size": 64, "hidden": [4], "row_hidden": [4]}
-TRAINING |= {"league_size": 1, "evaluations": 1, "evaluation_games": 4, "max_turns": 40}
+from released import samples  # noqa: E402
 
 
 def write_json(name, value):
@@ -44,7 +44,7 @@ def write_states():
 
 
 def write_run():
-    policy = mz.training.train("hununga", out="run", progress=False, **TRAINING)
+    policy = mz.training.train("hununga", out="run", progress=False, **samples.TRAINING)
     shutil.rmtree("run/tensorboard")
     agent, moves = mz.load_agent(policy, "hununga", greedy=True), []
     state = mz.load_game("hununga").new_state(seed=0)
@@ -61,8 +61,45 @@ def write_tournament():
     Path("tournament/report.html").unlink()
 
 
+def write_unfinished_run():
+    """A run that was interrupted in its third rollout of four."""
+
+    def interrupt(names, _):
+        if names["self"].num_timesteps > 300:
+            raise KeyboardInterrupt
+        return True
+
+    with contextlib.suppress(KeyboardInterrupt):
+        settings = samples.LONGER_TRAINING | {"callbacks": [interrupt], "progress": False}
+        mz.training.train("hununga", out="unfinished-run", **settings)
+    shutil.rmtree("unfinished-run/tensorboard")
+
+
+def write_unfinished_tournament():
+    """A tournament with its last two batches missing. Gives the games of the whole one."""
+    folder = Path("unfinished-tournament")
+    result = mz.tournament("hununga", samples.entrants(), out=folder, **samples.TOURNAMENT)
+    games = result.games
+    shutil.rmtree(folder / "replays")
+    for path in (*folder.glob("batches/000000[12].npz"), *folder.glob("*.*")):
+        if path.name != "setup.json":
+            path.unlink()
+    return games
+
+
+def identities():
+    """How tournaments recognise the agents that hold each game's networks and encoders."""
+    found = {}
+    for name in samples.GAMES:
+        with tempfile.TemporaryDirectory() as folder:
+            found[name] = samples.identities(name, samples.entrants_by_game(name), Path(folder))
+    with tempfile.TemporaryDirectory() as folder:
+        found["sb3"] = samples.identities("hununga", ["sb3:run/model.zip", "random"], Path(folder))
+    return found
+
+
 if __name__ == "__main__":
-    folder = HERE / mz.__version__
+    folder = HERE / (sys.argv[1] if sys.argv[1:] else mz.__version__)
     folder.mkdir()
     with contextlib.chdir(folder):
         parts = (interface.python_names, interface.command_flags, interface.game_options)
@@ -71,5 +108,10 @@ if __name__ == "__main__":
             json.dumps({"states": write_states(), "greedy_moves": write_run()}), encoding="utf-8"
         )
         write_tournament()
+        write_unfinished_run()
+        Path("unfinished.json").write_text(
+            json.dumps({"games": write_unfinished_tournament(), "identities": identities()}),
+            encoding="utf-8",
+        )
     for lock in folder.rglob(".lock"):
         lock.unlink()
