@@ -13,13 +13,11 @@ test: $(READY)
 demo: $(READY)
 	$(BIN)/meeplezoo demo
 
-# mypy needs the four folders as the one tree that they are installed as.
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	rm -rf build/typed && mkdir -p build/typed
-	cp -Rp api build/typed/meeplezoo && cp -Rp envs agents training build/typed/meeplezoo
-	$(BIN)/mypy build/typed/meeplezoo
+	$(BIN)/lint-imports
+	$(BIN)/mypy
 
 format: $(READY)
 	$(BIN)/ruff check --fix-only --quiet .

@@ -11,25 +11,26 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from meeplezoo.agents.heuristics import HeuristicAgent
-from meeplezoo.agents.policy import PolicyAgent
-from meeplezoo.agents.policy_file import load_policy
-from meeplezoo.agents.sb3 import load_sb3
-from meeplezoo.agents.search import MctsAgent
-from meeplezoo.agents.seeded import RandomAgent
+from meeplezoo.agents.heuristics.agent import load_heuristic
+from meeplezoo.agents.networks.policy import PolicyStrategy
+from meeplezoo.agents.networks.policy_file import load_policy
+from meeplezoo.agents.networks.sb3 import load_sb3
+from meeplezoo.agents.search.agent import load_search
 from meeplezoo.agents.shipped import load_shipped
-from meeplezoo.envs.core.errors import check_choice, quoted, unknown
+from meeplezoo.agents.uniform import load_random
+from meeplezoo.envs.core.agent import Agent, check_agent
 from meeplezoo.envs.core.game import Game, load_game
-from meeplezoo.envs.core.players import Agent, check_agent
-from meeplezoo.envs.core.randomness import check_seed
+from meeplezoo.envs.core.strategy import strategy_of
+from meeplezoo.envs.kit.errors import check_choice, quoted, unknown
+from meeplezoo.envs.kit.randomness import check_seed
 
 Factory: TypeAlias = Callable[..., Agent]
 AgentSpec: TypeAlias = str | os.PathLike[str] | Agent
 
 _BUILT_IN: dict[str, Factory] = {
-    "random": lambda game, seed: RandomAgent(seed),
-    "heuristic": HeuristicAgent,
-    "mcts": MctsAgent,
+    "random": load_random,
+    "heuristic": load_heuristic,
+    "mcts": load_search,
     "ppo": load_shipped,
 }
 _factories = dict(_BUILT_IN)
@@ -40,7 +41,18 @@ _IMPORT_PATH = re.compile(r"([^\W\d]\w*(?:\.\w+)*):(\w+(?:\.\w+)*)")
 
 
 def register_agent(name: str, factory: Factory) -> None:
-    """Give a name to `factory(game, seed)`. Options after the name reach it as keywords."""
+    """Give an agent of your own a name, which `load_agent` and tournaments then accept.
+
+    Args:
+        name: Up to 80 letters, digits, "-" and "_".
+        factory: Called as `factory(game, seed)` to make the agent. Options after the name, as in
+            "mine:depth=2", reach it as keywords.
+
+    Example:
+        >>> import meeplezoo as mz
+        >>> mz.register_agent("quick", lambda game, seed: mz.load_agent("mcts:simulations=8", game))
+        >>> agent = mz.load_agent("quick", "hununga")
+    """
     if not isinstance(name, str) or not re.fullmatch(r"[\w-]{1,80}", name):
         raise ValueError(f"an agent's name is letters, digits, - and _, not {quoted(name)}")
     if name in _BUILT_IN or name == "sb3":
@@ -51,16 +63,28 @@ def register_agent(name: str, factory: Factory) -> None:
 
 
 def load_agent(spec: AgentSpec, game: str | Game, seed: int | None = None, **options: Any) -> Agent:
-    """The agent that `spec` names. An object that is already an agent comes back as it is.
+    """Make the agent that `spec` names.
 
-    `spec` is a registered name, FILE.npz, sb3:FILE.zip or MODULE:FACTORY, and may end with
-    options, as in "run/policy.npz:greedy=true". Keywords are options too.
+    Args:
+        spec: "random", "heuristic", "mcts", "ppo", a name from `register_agent`, the path of a
+            policy.npz, "sb3:FILE.zip" or "MODULE:FACTORY". It may end with options, as in
+            "run/policy.npz:greedy=true". An object that is already an agent is returned as it is.
+        game: The game that it will play, by name or as a `Game`.
+        seed: Decides the agent's random choices. None takes a fresh seed.
+        **options: The agent's options. "mcts" takes `simulations`, `turns` and `guided`. "ppo"
+            and files take `greedy`, and a file that was trained with your own `encoder` takes that.
+
+    Example:
+        >>> import meeplezoo as mz
+        >>> game = mz.load_game("hununga")
+        >>> state = game.new_state(seed=0)
+        >>> state.apply(mz.load_agent("heuristic", game, seed=0).act(state.view()))
     """
     if not isinstance(spec, str | os.PathLike):
         if options:
             raise ValueError(f"options are for an agent's name, and {quoted(spec)} is an object")
-        if isinstance(spec, PolicyAgent):  # now, or a tournament would count the slip as forfeits
-            load_game(game).encoder(spec._encoder)
+        if isinstance(strategy := strategy_of(spec), PolicyStrategy):
+            load_game(game).encoder(strategy.encoder)  # now, or a wrong name would be forfeits
         return check_agent(spec)
     name, typed = _split_options(os.fspath(spec))
     options = typed | options
@@ -96,7 +120,17 @@ def baselines(game: Game) -> list[str]:
 
 
 def name_of(spec: AgentSpec) -> str:
-    return os.fspath(spec) if isinstance(spec, str | os.PathLike) else type(spec).__name__
+    return (
+        os.fspath(spec)
+        if isinstance(spec, str | os.PathLike)
+        else class_name(spec).rpartition(".")[2]
+    )
+
+
+def class_name(value: object) -> str:
+    """What stored files call an object. For our own agents it outlasts any renaming."""
+    strategy = strategy_of(value)
+    return strategy.kind if strategy else type(value).__qualname__
 
 
 def parse_value(text: str) -> Any:

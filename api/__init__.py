@@ -1,7 +1,8 @@
 """Tabletop games as compiled reinforcement-learning environments.
 
-The public interface is what `__all__` lists here and in `meeplezoo.envs`, `meeplezoo.envs.testing`,
-`meeplezoo.agents`, `meeplezoo.training` and `meeplezoo.training.vec_env`: see docs/reference.md.
+The public interface is what `__all__` lists here and in `meeplezoo.envs`, `meeplezoo.envs.kit`,
+`meeplezoo.envs.kit.drawing`, `meeplezoo.envs.testing`, `meeplezoo.agents`, `meeplezoo.training` and
+`meeplezoo.training.vec_env`. docs/reference.md lists it. docs/tutorial.md is the place to start.
 """
 
 from importlib.metadata import version as _version
@@ -9,18 +10,17 @@ from importlib.metadata import version as _version
 from meeplezoo import agents, envs, training
 from meeplezoo.agents import load_agent, policy_agent, register_agent
 from meeplezoo.envs import CHANCE, GAME_OVER, register_game
-from meeplezoo.envs.adapters.aec import AecEnv
-from meeplezoo.envs.adapters.one_seat import GymEnv
-from meeplezoo.envs.adapters.self_play import BatchEnv, BatchStep
+from meeplezoo.envs.adapters.aec_env import AecEnv
+from meeplezoo.envs.adapters.batch_env import BatchEnv, BatchStep
+from meeplezoo.envs.adapters.gym_env import GymEnv
+from meeplezoo.envs.core.agent import Agent
 from meeplezoo.envs.core.batch import GameBatch
-from meeplezoo.envs.core.encoders import Encoder
-from meeplezoo.envs.core.errors import IllegalActionError, ResetNeededError
 from meeplezoo.envs.core.game import Game, load_game
-from meeplezoo.envs.core.players import Agent
 from meeplezoo.envs.core.registry import games
 from meeplezoo.envs.core.state import State
-from meeplezoo.envs.core.view import View
-from meeplezoo.envs.replays import write_replay
+from meeplezoo.envs.core.view import Encoder, View
+from meeplezoo.envs.kit.errors import IllegalActionError, ResetNeededError
+from meeplezoo.envs.rendering.replay import write_replay
 from meeplezoo.factories import aec_env, batch_env, gym_env
 from meeplezoo.training import TournamentResult, tournament
 

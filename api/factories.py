@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from meeplezoo.agents.loading import AgentSpec, load_agent
-from meeplezoo.envs.adapters.aec import AecEnv
-from meeplezoo.envs.adapters.one_seat import GymEnv
-from meeplezoo.envs.adapters.self_play import BatchEnv
-from meeplezoo.envs.core.encoders import Encoder
+from meeplezoo.envs.adapters.aec_env import AecEnv
+from meeplezoo.envs.adapters.batch_env import BatchEnv
+from meeplezoo.envs.adapters.gym_env import GymEnv
 from meeplezoo.envs.core.game import Game, load_for
 from meeplezoo.envs.core.state import State
+from meeplezoo.envs.core.view import Encoder
 
 
 def aec_env(
@@ -21,7 +21,25 @@ def aec_env(
     render_mode: str | None = None,
     **options: Any,
 ) -> AecEnv:
-    """A PettingZoo environment in which you play every seat."""
+    """Make a PettingZoo environment in which you play every seat. `AecEnv` describes it.
+
+    Args:
+        game: A game's name, or a `Game`.
+        encoder: The name of one of the game's encodings, or an `Encoder`.
+        reward: "outcome" rewards the result of the game. "score" rewards each change in a seat's
+            lead, which is its score less the mean of the others'.
+        on_illegal: With "raise", an illegal action is an `IllegalActionError`. With "forfeit",
+            the seat that played it loses the game.
+        render_mode: None, "ansi" for text, "rgb_array" for pixels, or "human" for a window.
+        **options: The game's options, `players` among them.
+
+    Example:
+        >>> import meeplezoo as mz
+        >>> env = mz.aec_env("hununga")
+        >>> env.reset(seed=0)
+        >>> observation, reward, terminated, truncated, info = env.last()
+        >>> env.step(observation["action_mask"].argmax())
+    """
     return AecEnv(
         load_for(aec_env, game, options),
         encoder=encoder,
@@ -42,7 +60,26 @@ def gym_env(
     render_mode: str | None = None,
     **options: Any,
 ) -> GymEnv:
-    """A Gymnasium environment in which you play one seat; None draws it at each reset."""
+    """Make a Gymnasium environment in which you play one seat. `GymEnv` describes it.
+
+    Args:
+        game: A game's name, or a `Game`.
+        opponent: The agent in all the other seats, or anything that `load_agent` takes.
+        seat: Your seat, counted from 0. None draws it at each reset.
+        encoder: The name of one of the game's encodings, or an `Encoder`.
+        reward: "outcome" rewards the result of the game. "score" rewards each change in a seat's
+            lead, which is its score less the mean of the others'.
+        on_illegal: With "raise", an illegal action is an `IllegalActionError`. With "forfeit",
+            the seat that played it loses the game.
+        render_mode: None, "ansi" for text, "rgb_array" for pixels, or "human" for a window.
+        **options: The game's options, `players` among them.
+
+    Example:
+        >>> import meeplezoo as mz
+        >>> env = mz.gym_env("hununga", opponent="heuristic")
+        >>> observation, info = env.reset(seed=0)
+        >>> observation, reward, terminated, truncated, info = env.step(env.action_masks().argmax())
+    """
     game = load_for(gym_env, game, options)
     return GymEnv(
         game,
@@ -70,10 +107,25 @@ def batch_env(
     start_states: Iterable[State] | None = None,
     **options: Any,
 ) -> BatchEnv:
-    """Many games at once, in which you play every seat.
+    """Make many games that step at once, in which you play every seat. `BatchEnv` describes it.
 
-    With `copy=False` each step overwrites the arrays of the one before. With `start_states`,
-    each game begins from one of those, drawn evenly, with new dice.
+    Args:
+        game: A game's name, or a `Game`.
+        num_envs: How many games are played at once.
+        seed: Decides the dice and `sample_actions`. None takes a fresh seed.
+        threads: How many threads share the games. The games do not depend on it.
+        encoder: The name of one of the game's encodings, or an `Encoder`.
+        reward: "outcome" rewards the result of the game. "score" rewards each change in a seat's
+            lead, which is its score less the mean of the others'.
+        copy: With False, each step overwrites the arrays of the one before, which is faster.
+        start_states: Begin each game from one of these states, drawn evenly, with new dice.
+        **options: The game's options, `players` among them.
+
+    Example:
+        >>> import meeplezoo as mz
+        >>> batch = mz.batch_env("hununga", num_envs=1024, seed=0)
+        >>> step = batch.reset()
+        >>> step = batch.step(batch.sample_actions())
     """
     return BatchEnv(
         load_for(batch_env, game, options),

@@ -12,9 +12,11 @@ from pathlib import Path
 import numpy as np
 
 import meeplezoo as mz
-from meeplezoo.envs.core.files import atomic_write
-from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.core.players import play_rows
+from meeplezoo.envs.adapters.opponents import play_rows
+from meeplezoo.envs.core.batch import unwrap_batch
+from meeplezoo.envs.core.game import rules_of
+from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.storage.files import atomic_write
 
 GAMES_AT_EACH_COUNT = {"hununga": 12_000, "viginti": 6000, "covenstead": 4000, "wiraqocha": 3000}
 AT_ONCE = 1000
@@ -24,25 +26,27 @@ PULL_TO_ZERO = 2.0
 
 def positions(game: mz.Game, seed: int) -> tuple[Array, Array]:
     """Terms shaped (positions, seats, terms), and each seat's share of the win that followed."""
-    module = importlib.import_module(f"meeplezoo.agents.evaluations.{game.name}")
-    describe, generator = game._engine.observe(module.describe), np.random.default_rng(seed)
+    module = importlib.import_module(f"meeplezoo.agents.search.evaluations.{game.name}")
+    rules = rules_of(game)
+    describe, generator = rules.engine.observe(module.describe), np.random.default_rng(seed)
     agents = [mz.load_agent(name, game, seed) for name in ("heuristic", "random")]
-    batch = game.batch([game.new_state(manual_chance=True)] * AT_ONCE)
-    turns, seen, terms = batch._note("position")["turn"], [], []
+    games = game.batch([game.new_state(manual_chance=True)] * AT_ONCE)
+    batch = unwrap_batch(games)
+    turns, seen, terms = batch.field("position")["turn"], [], []
     while not batch.is_over.all():
         players, before = batch.player, turns.copy()
         chance = np.flatnonzero(players == mz.CHANCE)
         draws = generator.random((len(chance), 1))
-        batch._apply(chance, (batch.chance()[chance].cumsum(axis=1) < draws).sum(axis=1))
+        batch.apply(chance, (games.chance()[chance].cumsum(axis=1) < draws).sum(axis=1))
         slips = generator.random(AT_ONCE) < RANDOM_MOVES
         for slipping, agent in enumerate(agents):
-            play_rows(agent, batch, np.flatnonzero((players >= 0) & (slips == slipping)))
+            play_rows(agent, game, batch, np.flatnonzero((players >= 0) & (slips == slipping)))
         rows = np.flatnonzero(
             (turns != before) & ~batch.is_over & (generator.random(AT_ONCE) < 0.5)
         )
         out = np.empty((game.players, len(rows), len(module.WEIGHTS)), np.float32)
         for seat in range(game.players):
-            describe(batch._slots[rows], game._raw_config, np.full(len(rows), seat), out[seat])
+            describe(batch.slots[rows], rules.raw_config, np.full(len(rows), seat), out[seat])
         seen.append(rows)
         terms.append(out.swapaxes(0, 1))
     rows = np.concatenate(seen)
@@ -69,13 +73,13 @@ def fit(samples: list[tuple[Array, Array]]) -> Array:
 
 
 def rewrite(name: str) -> None:
-    counts = mz.load_game(name)._definition.players
+    counts = rules_of(mz.load_game(name)).definition.players
     samples = [
         positions(mz.load_game(name, players=players), seed)
         for players in counts
         for seed in range(GAMES_AT_EACH_COUNT[name] // AT_ONCE)
     ]
-    path = Path(__file__).parent.parent / "agents" / "evaluations" / f"{name}.py"
+    path = Path(__file__).parent.parent / "agents" / "search" / "evaluations" / f"{name}.py"
     fitted = iter(fit(samples))
     source = re.sub(
         r'(?m)^(    "\w+": )\S+,$', lambda m: f"{m[1]}{next(fitted):.3f},", path.read_text("utf-8")

@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 import meeplezoo as mz
-from meeplezoo.agents.search.agent import _evaluations
+from meeplezoo.agents.search.agent import evaluation_for
+from meeplezoo.envs.core.game import rules_of
 
 from pages import rewrite, table
 
@@ -57,11 +58,11 @@ def share(name: str, players: int, agent: str, opponent: str, games: int, worker
 
 
 def most_players(name: str) -> int:
-    return mz.load_game(name)._definition.players[-1]
+    return rules_of(mz.load_game(name)).definition.players[-1]
 
 
 def default_budget(name: str) -> int:
-    return _evaluations[mz.load_game(name).id].simulations
+    return evaluation_for(mz.load_game(name)).simulations
 
 
 def milliseconds(name: str, players: int) -> str:

@@ -10,7 +10,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 
 import meeplezoo as mz
-from meeplezoo.agents.sb3 import Sb3Logits
+from meeplezoo.agents.networks.sb3 import Sb3Logits
 
 MOST_STEPS = 300_000
 

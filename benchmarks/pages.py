@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from meeplezoo.envs.core.files import atomic_write
+from meeplezoo.envs.storage.files import atomic_write
 
 
 def table(title: str, headings: str, rows: Iterable[Iterable[object]]) -> str:

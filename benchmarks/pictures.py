@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import meeplezoo as mz
-from meeplezoo.envs.core.files import atomic_write
+from meeplezoo.envs.storage.files import atomic_write
 
 # The options, the seed, and the decisions made before the picture is taken.
 SCENES = {

@@ -11,7 +11,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 
-from meeplezoo.envs.core.files import atomic_write
+from meeplezoo.envs.storage.files import atomic_write
 
 from pages import rewrite, table
 

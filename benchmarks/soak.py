@@ -6,6 +6,10 @@ be accounted for, and a random seat's observation must lie within its space.
 
 import os
 
+from meeplezoo.envs.core.game import rules_of
+from meeplezoo.envs.core.inner_state import InnerState
+from meeplezoo.envs.core.observers import observer_named
+
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 
 import argparse
@@ -16,13 +20,13 @@ from typing import Any
 import numpy as np
 
 import meeplezoo as mz
-from meeplezoo.envs.core import engine
-from meeplezoo.envs.core.crew import run_split
-from meeplezoo.envs.core.drivers import advance, clear, pick_legal
-from meeplezoo.envs.core.jit import count_bits, has, wide
-from meeplezoo.envs.core.randomness import below, derive_seed, new_streams
-from meeplezoo.envs.core.slot import CATCH_UP
-from meeplezoo.envs.covenstead.features import meeples_of
+from meeplezoo.envs.compiler import engine
+from meeplezoo.envs.compiler.drivers import advance, clear, pick_legal
+from meeplezoo.envs.compiler.slot import ROLL
+from meeplezoo.envs.compiler.thread_pool import run_split
+from meeplezoo.envs.games.covenstead.features import meeples_of
+from meeplezoo.envs.kit.intrinsics import count_bits, has, wide
+from meeplezoo.envs.kit.randomness import below, derive_seed, new_streams
 
 LOOK_EVERY = 10
 rules: Any = None  # in a clone, the game's functions and record types
@@ -89,13 +93,15 @@ def wiraqocha_conserved(pos: Any, config: Any) -> bool:
     return cards == 4095 and 0 <= lost_discs <= pos.ray_spent and 0 <= lost_relics <= pos.ray_spent
 
 
-def soak(first, stop, gate, raw_opening, raw_config, streams, raw_spare, mask, observation, low):
+def soak(
+    first, stop, start_flag, raw_opening, raw_config, streams, raw_spare, mask, observation, low
+):
     opening, config = raw_opening.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
     slots, decisions = raw_spare.view(rules.SLOT), 0
     slot = slots[0, 0]
     for game in range(first, stop):
         slots[0, 0] = opening[0, 0]
-        slot.dice[0], move = streams[game, 0], CATCH_UP
+        slot.dice[0], move = streams[game, 0], ROLL
         while True:
             advance(slot, config, move)
             over = slot.position.player == mz.GAME_OVER
@@ -159,13 +165,16 @@ PLANS = {
 
 
 def soak_one(game: mz.Game, encoding: str, check: Any, games: int, seed: int) -> int:
-    encoder, opening, streams = game._encoders[encoding], game._opening, new_streams(seed, games)
-    driver = game._engine.compile(soak, SIGNATURE, encode=encoder._encoding.write, conserved=check)
+    rules, streams = rules_of(game), new_streams(seed, games)
+    observer, opening = observer_named(rules, encoding), InnerState.opening(rules)
+    driver = rules.engine.compile(soak, SIGNATURE, encode=observer.encoding.write, conserved=check)
 
-    def play(first: int, stop: int, gate: Any) -> int:
-        spare = (opening._slots.copy(), opening._mask.copy(), np.zeros(encoder._size, np.float32))
-        low = encoder._encoding.bounds[0]
-        return driver(first, stop, gate, opening._slots, game._raw_config, streams, *spare, low)
+    def play(first: int, stop: int, start_flag: Any) -> int:
+        spare = (opening.slots.copy(), opening.mask.copy(), np.zeros(observer.size, np.float32))
+        low = observer.encoding.bounds[0]
+        return driver(
+            first, stop, start_flag, opening.slots, rules.raw_config, streams, *spare, low
+        )
 
     return sum(run_split(play, range(games), os.cpu_count() or 1))
 
@@ -180,7 +189,7 @@ def main() -> None:
     print("| Game | Set-ups | Games | Decisions | Seconds |\n|---|---|---|---|---|")
     for name in arguments.names:
         check, choices = PLANS[name]
-        choices = {"players": mz.load_game(name)._definition.players, **choices}
+        choices = {"players": rules_of(mz.load_game(name)).definition.players, **choices}
         setups = [
             dict(zip(choices, values, strict=True))
             for values in itertools.product(*choices.values())
@@ -188,7 +197,8 @@ def main() -> None:
         each, decisions, started = -(-arguments.games // len(setups)), 0, time.perf_counter()
         for number, options in enumerate(setups):
             game = mz.load_game(name, **options)
-            usual = "planes" if "planes" in game._encoders and number % 5 == 0 else "flat"
+            has_planes = "planes" in rules_of(game).definition.encodings
+            usual = "planes" if has_planes and number % 5 == 0 else "flat"
             encoding = arguments.encoding or usual
             decisions += soak_one(game, encoding, check, each, derive_seed(arguments.seed, number))
         cells = (len(setups), each * len(setups), decisions, round(time.perf_counter() - started))

@@ -6,6 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import meeplezoo as mz
+from meeplezoo.envs.core.inner_state import InnerState
+from meeplezoo.envs.core.state import unwrap_state
+
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 
@@ -64,9 +68,14 @@ def facts_of(state):
 
 def edited(state, edit):
     """A copy of the state whose position `edit(pos)` has changed, to set up a test."""
-    twin = state.clone()
-    edit(twin._position())
-    return twin._at(twin.game, twin._slots, twin._trail)
+    inner = unwrap_state(state).clone()
+    edit(inner.position)
+    return mz.State(state.game, InnerState.at(inner.rules, inner.slots, inner.log))
+
+
+def pos_of(state):
+    """The record that the rules work on."""
+    return unwrap_state(state).position
 
 
 def field(view, name):

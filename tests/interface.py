@@ -10,7 +10,16 @@ import typer
 import meeplezoo as mz
 from meeplezoo import cli
 
-MODULES = ["", ".envs", ".envs.testing", ".agents", ".training", ".training.vec_env"]
+MODULES = [
+    "",
+    ".envs",
+    ".envs.kit",
+    ".envs.kit.drawing",
+    ".envs.testing",
+    ".agents",
+    ".training",
+    ".training.vec_env",
+]
 # Users get these from factories, so how they are constructed is no promise.
 MADE_BY_US = {"AecEnv", "BatchEnv", "BatchStep", "Game", "GameBatch", "GymEnv", "State", "View"}
 MADE_BY_US |= {"TournamentResult", "Agent", "Encoder", "BaseConfig", "BasePosition"}

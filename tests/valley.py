@@ -1,11 +1,12 @@
 """Setting up positions of Wiraqocha for its tests."""
 
 import meeplezoo as mz
-from meeplezoo.envs.wiraqocha import deck, layout, parts, rules, valley
-from meeplezoo.envs.wiraqocha.parts import CARD_NAMES, DISC_NAMES, ROUTE_NAMES, TILE_NAMES
-from meeplezoo.envs.wiraqocha.troops import leave_reserve
+from meeplezoo.envs.core.game import rules_of
+from meeplezoo.envs.games.wiraqocha import deck, layout, parts, rules, valley
+from meeplezoo.envs.games.wiraqocha.parts import CARD_NAMES, DISC_NAMES, ROUTE_NAMES, TILE_NAMES
+from meeplezoo.envs.games.wiraqocha.troops import leave_reserve
 
-from helpers import edited, offered, play
+from helpers import edited, offered, play, pos_of
 
 PLAIN_TROOPS = "camp zeppelin explorer drilling explorer drilling zeppelin"
 NEW_TROOPS = "colony patrol patrol colonist colonist helicopter helicopter"
@@ -49,12 +50,12 @@ def position(*seats, troops=(), players=3, expansion=True, screens=False, compon
         for seat, facts in enumerate([*seats, {}, {}, {}][:players]):
             _seat(pos, seat, facts)
         while deck.needs_refill(pos):
-            deck.refill(pos, state.game._config, int(pos.face_down).bit_length() - 1)
+            deck.refill(pos, rules_of(state.game).config, int(pos.face_down).bit_length() - 1)
         for mark, tile in marks.items():
             pos[mark] = TILE_NAMES.index(tile)
         pos.phase = layout.BEGINNING
         while pos.phase >= layout.PHASES:
-            pos.phase = rules.proceed(pos, state.game._config)
+            pos.phase = rules.proceed(pos, rules_of(state.game).config)
 
     return edited(state, arrange)
 
@@ -129,31 +130,31 @@ def after(state, *moves):
 
 
 def goods(state, kind, seat=0):
-    return int(state._position()[kind][seat])
+    return int(pos_of(state)[kind][seat])
 
 
 def on(state, tile):
     """The tile's holder, disc and defence die, or None."""
-    pos, number = state._position(), TILE_NAMES.index(tile)
+    pos, number = pos_of(state), TILE_NAMES.index(tile)
     if pos.owner[number] < 0:
         return None
     return int(pos.owner[number]), DISC_NAMES[pos.disc[number]], int(pos.guard[number])
 
 
 def marked(state, mark):
-    tile = state._position()[mark]
+    tile = pos_of(state)[mark]
     return TILE_NAMES[tile] if tile >= 0 else None
 
 
 def discs(state, place, seat=0):
     """The discs in a seat's "reserve" (those seen), "unseen" or "graveyard"."""
-    counts = state._position()[place][seat]
+    counts = pos_of(state)[place][seat]
     return [name for name, count in zip(DISC_NAMES, counts, strict=True) for _ in range(count)]
 
 
 def winner(state):
     assert state.is_over
-    return int(state.returns.argmax()), ROUTE_NAMES[state._position().route]
+    return int(state.returns.argmax()), ROUTE_NAMES[pos_of(state).route]
 
 
 def targets(state, verb):

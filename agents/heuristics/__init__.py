@@ -1,9 +1,9 @@
 """Strategies by rule of thumb, compiled. Each is one function that rates the legal actions."""
 
 from meeplezoo.agents.heuristics import covenstead, hununga, viginti, wiraqocha
-from meeplezoo.agents.heuristics.agent import HeuristicAgent, register_heuristic
+from meeplezoo.agents.heuristics.agent import register_heuristic
 
-__all__ = ["HeuristicAgent", "register_heuristic"]
+__all__ = ["register_heuristic"]
 
 register_heuristic("covenstead-v0", covenstead.rate_actions)
 register_heuristic("hununga-v0", hununga.rate_actions)

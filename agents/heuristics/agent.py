@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.agents.seeded import SeededAgent
+from meeplezoo.envs.compiler.drivers import clear
+from meeplezoo.envs.compiler.engine import CONFIG, MASKS, NUMBERS, SLOTS, STREAMS
 from meeplezoo.envs.core import registry
-from meeplezoo.envs.core.drivers import clear
-from meeplezoo.envs.core.engine import CONFIG, MASKS, NUMBERS, SLOTS, STREAMS
+from meeplezoo.envs.core.decisions import Decisions
 from meeplezoo.envs.core.game import Game
-from meeplezoo.envs.core.jit import compiled
-from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.core.players import Decisions
-from meeplezoo.envs.core.randomness import below
+from meeplezoo.envs.core.strategy import BuiltInAgent, Strategy
+from meeplezoo.envs.kit.jit import compiled
+from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.kit.randomness import below
 
 RateActions = Callable[[Any, Any, Array, Array], None]
 
@@ -26,8 +26,14 @@ rate_actions: Any = None  # in a clone, its heuristic
 def register_heuristic(game: str, rate_actions: RateActions) -> None:
     """Give a game its `heuristic` agent, which plays the best-rated action and splits ties evenly.
 
-    The compiled `rate_actions(pos, config, mask, ratings)` rates each legal action in the zeroed
-    `ratings`. `pos` is its own to change, and holds the secrets of a sample, not the true ones.
+    The search `mcts` then plays its simulations by it too. examples/pig.py registers one.
+
+    Args:
+        game: A registered game's name.
+        rate_actions: A `@compiled` function of `(pos, config, mask, ratings)`. `mask` is int8 and
+            `ratings` is zeroed float64, both shaped (num_actions,). It writes a rating for each
+            legal action, where higher is better. `pos` is a copy that it may change, and holds
+            the secrets of a sample, not the true ones.
     """
     _heuristics[registry.find(game).id] = rate_actions
 
@@ -62,20 +68,23 @@ def choose_by_heuristic(
 _SIGNATURE = f"({SLOTS}, {CONFIG}, {MASKS}, {STREAMS}, float64[::1], {NUMBERS})"
 
 
-class HeuristicAgent(SeededAgent):
-    def __init__(self, game: Game, seed: int | None) -> None:
-        heuristic_for(game)
-        super().__init__(seed)
+class HeuristicStrategy(Strategy):
+    kind = "HeuristicAgent"
 
-    def _choose(self, decisions: Decisions) -> Array:
+    def choose(self, decisions: Decisions) -> Array:
         game, count = decisions.game, len(decisions.masks)
-        choose = game._engine.compile(
+        choose = decisions.rules.engine.compile(
             choose_by_heuristic, _SIGNATURE, rate_actions=heuristic_for(game)
         )
         ratings, actions = np.empty(game.num_actions), np.empty(count, np.int64)
         slots, streams = decisions.slots(), self._streams(count)
-        choose(slots, game._raw_config, decisions.masks, streams, ratings, actions)
+        choose(slots, decisions.rules.raw_config, decisions.masks, streams, ratings, actions)
         return actions
+
+
+def load_heuristic(game: Game, seed: int | None) -> BuiltInAgent:
+    heuristic_for(game)
+    return BuiltInAgent(HeuristicStrategy(seed))
 
 
 def has_heuristic(game: Game) -> bool:

@@ -8,10 +8,8 @@ from typing import Final
 
 import numpy as np
 
-from meeplezoo.envs.core.jit import compiled, scratch, wide
-from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.covenstead import board, preview, rules
-from meeplezoo.envs.covenstead.features import (
+from meeplezoo.envs.games.covenstead import board, preview, rules
+from meeplezoo.envs.games.covenstead.features import (
     Feature,
     feature_of,
     is_finished,
@@ -20,7 +18,7 @@ from meeplezoo.envs.covenstead.features import (
     most_for_field,
     worth,
 )
-from meeplezoo.envs.covenstead.layout import (
+from meeplezoo.envs.games.covenstead.layout import (
     DEPLOYING,
     PLACE,
     PLACING,
@@ -29,7 +27,8 @@ from meeplezoo.envs.covenstead.layout import (
     Config,
     Position,
 )
-from meeplezoo.envs.covenstead.tiles import CLOISTER, FIELD, ROAD, SEGMENT_COUNT
+from meeplezoo.envs.games.covenstead.tiles import CLOISTER, FIELD, ROAD, SEGMENT_COUNT
+from meeplezoo.envs.kit import Array, compiled, scratch, wide
 
 # The chance that a feature is finished in a long game, by its gaps.
 FINISH_CHANCE: Final = (1.0, 0.8, 0.55, 0.33, 0.2, 0.1)

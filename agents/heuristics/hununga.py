@@ -5,10 +5,8 @@ Each way to spend one die is rated by what it changes. The second die is not pla
 
 from typing import Final
 
-from meeplezoo.envs.core.jit import compiled, count_bits
-from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.hununga import rules, threats
-from meeplezoo.envs.hununga.layout import (
+from meeplezoo.envs.games.hununga import rules, threats
+from meeplezoo.envs.games.hununga.layout import (
     AIMING,
     CLOSING_IN,
     FROM,
@@ -28,7 +26,7 @@ from meeplezoo.envs.hununga.layout import (
     Position,
     turned,
 )
-from meeplezoo.envs.hununga.walks import (
+from meeplezoo.envs.games.hununga.walks import (
     OBJECTIVE,
     Squares,
     beside,
@@ -37,6 +35,7 @@ from meeplezoo.envs.hununga.walks import (
     steps_to_objective,
     walk_ends,
 )
+from meeplezoo.envs.kit import Array, compiled, count_bits
 
 POINT: Final = 100.0
 PIECE: Final = 8.0  # and STRENGTH for each pip that it takes to capture

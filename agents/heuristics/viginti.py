@@ -7,10 +7,8 @@ from typing import Final
 
 import numpy as np
 
-from meeplezoo.envs.core.jit import compiled, scratch
-from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.viginti import rules, tours
-from meeplezoo.envs.viginti.layout import (
+from meeplezoo.envs.games.viginti import rules, tours
+from meeplezoo.envs.games.viginti.layout import (
     CHOOSING,
     CUBE,
     D12,
@@ -25,6 +23,7 @@ from meeplezoo.envs.viginti.layout import (
     Config,
     Position,
 )
+from meeplezoo.envs.kit import Array, compiled, scratch
 
 CAPTURE: Final = 100.0
 SPARE_STEP: Final = 3.0  # left over after the last capture, for getting away

@@ -9,9 +9,7 @@ import numpy as np
 
 from meeplezoo.agents.heuristics import wiraqocha_worth as worth
 from meeplezoo.agents.heuristics.wiraqocha_worth import HOPELESS, RIVALRY
-from meeplezoo.envs.core.jit import bit, compiled, count_bits, has, wide
-from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.wiraqocha import (
+from meeplezoo.envs.games.wiraqocha import (
     actions,
     attacks,
     choices,
@@ -25,8 +23,9 @@ from meeplezoo.envs.wiraqocha import (
     verbs,
     victory,
 )
-from meeplezoo.envs.wiraqocha.layout import CARD, DIE, DISC, TILE, Config, Position
-from meeplezoo.envs.wiraqocha.parts import CRYSTALS, LEVIATHAN, NONE, TILES
+from meeplezoo.envs.games.wiraqocha.layout import CARD, DIE, DISC, TILE, Config, Position
+from meeplezoo.envs.games.wiraqocha.parts import CRYSTALS, LEVIATHAN, NONE, TILES
+from meeplezoo.envs.kit import Array, bit, compiled, count_bits, has, wide
 
 FIRST: Final = 100.0  # for what should come before the dice are spent
 GOOD_ATTACK: Final = 3.0  # with none better, dice are worth rolling again

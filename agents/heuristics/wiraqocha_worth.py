@@ -8,11 +8,10 @@ from typing import Final
 
 import numpy as np
 
-from meeplezoo.envs.core.jit import bit, compiled, has, wide
-from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.wiraqocha import attacks, layout, parts, troops, valley, victory
-from meeplezoo.envs.wiraqocha.layout import MOST_PLAYERS, Config, Position
-from meeplezoo.envs.wiraqocha.parts import CRYSTALS, LEVIATHAN, NONE, OPEN_ROUTES, RELICS
+from meeplezoo.envs.games.wiraqocha import attacks, layout, parts, troops, valley, victory
+from meeplezoo.envs.games.wiraqocha.layout import MOST_PLAYERS, Config, Position
+from meeplezoo.envs.games.wiraqocha.parts import CRYSTALS, LEVIATHAN, NONE, OPEN_ROUTES, RELICS
+from meeplezoo.envs.kit import Array, bit, compiled, has, wide
 
 # The price of a cube spent on cards, a crystal, a relic, a step to the objective; and the rivalry.
 OBJECTIVE: Final = OPEN_ROUTES

@@ -2,13 +2,16 @@
 
 Each round gives the remaining moves the same simulations, with the same secrets and dice, and
 drops the worse half. So luck cancels in the comparison, and the values need no scale.
+
+The method is from Karnin, Koren and Somekh, "Almost Optimal Exploration in Multi-Armed Bandits"
+(ICML 2013): each of ceil(log2(moves)) rounds gets an equal share of the budget.
 """
 
 from typing import Final
 
 from meeplezoo.agents.heuristics.agent import best_of
-from meeplezoo.envs.core.jit import compiled
-from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.kit.jit import compiled
+from meeplezoo.envs.kit.layout import Array
 
 _LEAST_EACH: Final = 3  # simulations in the first round
 

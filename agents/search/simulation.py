@@ -5,12 +5,13 @@ from typing import Any, Final, NamedTuple
 
 from meeplezoo.agents.heuristics.agent import best_of
 from meeplezoo.agents.search import halving, tree
-from meeplezoo.envs.core.compiler import template
-from meeplezoo.envs.core.drivers import clear, share_out_returns
-from meeplezoo.envs.core.jit import compiled, wide
-from meeplezoo.envs.core.layout import CHANCE, GAME_OVER, Array, BaseConfig
-from meeplezoo.envs.core.randomness import branch, pick
-from meeplezoo.envs.core.slot import OUTCOME, Slot
+from meeplezoo.envs.compiler.cloning import template
+from meeplezoo.envs.compiler.drivers import clear, share_out_returns
+from meeplezoo.envs.compiler.slot import OUTCOME, Slot
+from meeplezoo.envs.kit.intrinsics import wide
+from meeplezoo.envs.kit.jit import compiled
+from meeplezoo.envs.kit.layout import CHANCE, GAME_OVER, Array, BaseConfig
+from meeplezoo.envs.kit.randomness import branch, pick
 
 rules: Any = None  # in a clone, the game's functions and record types
 rate_actions: Any = None  # in a clone, its heuristic
@@ -23,7 +24,7 @@ _DEEPER_AFTER: Final = 200  # visits to a move, before the tree grows past the h
 _RANKING: Final = -1  # in place of a first move: only rate the root's moves
 
 
-class Plan(NamedTuple):
+class SearchSettings(NamedTuple):
     simulations: int
     turns: int
     """A simulation is evaluated once so many turns have ended."""
@@ -32,18 +33,18 @@ class Plan(NamedTuple):
     exploration: float
 
 
-class Room(NamedTuple):
-    """What a search works in, since compiled drivers allocate nothing."""
+class Workspace(NamedTuple):
+    """The memory that a search works in, since compiled drivers allocate nothing."""
 
     slots: Array  # the simulation, and the heuristic's copy of it
     mask: Array
     ratings: Array
     moves: Array
     totals: Array
-    table: Array
-    path: Array  # the table's row and the seat, for each choice in the tree
-    sight: Array  # an observation; empty where nothing is hidden
-    memories: Array  # for each seat, the key of what it has seen and chosen
+    nodes: Array
+    path: Array  # the row of `nodes` and the seat, for each choice in the tree
+    observation: Array  # an observation; empty where nothing is hidden
+    seat_keys: Array  # for each seat, the key of what it has seen and chosen
     streams: Array  # the decision's, the simulation's, and the dice of a turn
 
 
@@ -75,29 +76,31 @@ def returns_from_odds(values: Array, players: int) -> None:
 
 
 @compiled
-def back_up(room: Room, depth: int, values: Array) -> None:
+def back_up(work: Workspace, depth: int, values: Array) -> None:
     for step in range(depth):
-        room.table[room.path[step, 0], tree.VISITS] += 1
-        room.table[room.path[step, 0], tree.TOTAL] += values[room.path[step, 1]]
+        work.nodes[work.path[step, 0], tree.VISITS] += 1
+        work.nodes[work.path[step, 0], tree.TOTAL] += values[work.path[step, 1]]
 
 
 @template
-def simulate(slots: Array, config: BaseConfig, first: int, plan: Plan, room: Room) -> float:
+def simulate(
+    slots: Array, config: BaseConfig, first: int, settings: SearchSettings, work: Workspace
+) -> float:
     """Play `first` in a sample of the mover's view, go on by the tree, and then by the heuristic.
 
     Gives the mover's return, or its estimate. The slot holds the root, with the true secrets.
     """
     slot: Slot = slots[0, 0]
-    pos, table, mask, ratings = slot.position, room.table, room.mask, room.ratings
-    choices, dice = room.streams[1], room.streams[2]
-    seat, turn, horizon = wide(pos.player), wide(pos.turn), wide(pos.turn) + plan.turns
+    pos, nodes, mask, ratings = slot.position, work.nodes, work.mask, work.ratings
+    choices, dice = work.streams[1], work.streams[2]
+    seat, turn, horizon = wide(pos.player), wide(pos.turn), wide(pos.turn) + settings.turns
     seed = choices[0]
     rules.resample(pos, config, seat, choices)
     dice[0] = branch(seed, turn)
     key, depth, visits, values = tree.ROOT, 0, math.inf, slot.totals[OUTCOME]
     clear(values)
-    room.memories[:] = tree.ROOT
-    room.memories[seat] = tree.key_after(tree.ROOT, seat, first)
+    work.seat_keys[:] = tree.ROOT
+    work.seat_keys[seat] = tree.key_after(tree.ROOT, seat, first)
     for made in range(MOST_MOVES):
         player, move = wide(pos.player), first
         if player == CHANCE:
@@ -110,25 +113,32 @@ def simulate(slots: Array, config: BaseConfig, first: int, plan: Plan, room: Roo
             move = only_legal(mask)
         if move < 0 or first == _RANKING:
             clear(ratings)
-            if plan.guided:
+            if settings.guided:
                 slots[1, 0] = slot
                 rate_actions(slots[1, 0].position, config, mask, ratings)
             if first == _RANKING:
                 return 0.0
             if visits and depth < MOST_DEPTH:
-                if len(room.sight):  # or else the seat would learn a move for each secret
-                    clear(room.sight)
-                    encode(pos, config, player, room.sight)
-                    key = tree.key_of_sight(wide(room.memories[player]), room.sight)
+                if len(work.observation):  # or else the seat would learn a move for each secret
+                    clear(work.observation)
+                    encode(pos, config, player, work.observation)
+                    key = tree.key_of_observation(wide(work.seat_keys[player]), work.observation)
                 move = tree.select(
-                    table, key, player, mask, ratings, plan.widening, plan.exploration, choices
+                    nodes,
+                    key,
+                    player,
+                    mask,
+                    ratings,
+                    settings.widening,
+                    settings.exploration,
+                    choices,
                 )
-                room.memories[player] = tree.key_after(key, player, move)
-                row = tree.find(table, wide(room.memories[player]))
-                table[row, tree.KEY] = room.memories[player]
-                table[row, tree.OFFERS] = max(table[row, tree.OFFERS], 1.0)
-                room.path[depth, 0], room.path[depth, 1] = row, player
-                depth, visits = depth + 1, table[row, tree.VISITS]
+                work.seat_keys[player] = tree.key_after(key, player, move)
+                row = tree.find(nodes, wide(work.seat_keys[player]))
+                nodes[row, tree.KEY] = work.seat_keys[player]
+                nodes[row, tree.OFFERS] = max(nodes[row, tree.OFFERS], 1.0)
+                work.path[depth, 0], work.path[depth, 1] = row, player
+                depth, visits = depth + 1, nodes[row, tree.VISITS]
             else:
                 move, visits = best_of(mask, ratings, choices), 0.0
         key = tree.key_after(key, player, move)
@@ -144,30 +154,30 @@ def simulate(slots: Array, config: BaseConfig, first: int, plan: Plan, room: Roo
                     values[other] = evaluate(pos, config, other)
                 returns_from_odds(values, wide(config.players))
                 break
-    back_up(room, depth, values)
+    back_up(work, depth, values)
     return float(values[seat])
 
 
-def search(raw_root: Array, raw_config: Array, plan: Plan, room: Room) -> int:
-    """The best move found for the seat to move. `room.streams[0]` seeds the search."""
+def search(raw_root: Array, raw_config: Array, settings: SearchSettings, work: Workspace) -> int:
+    """The best move found for the seat to move. `work.streams[0]` seeds the search."""
     root, config = raw_root.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
-    slots, moves, totals = room.slots.view(rules.SLOT), room.moves, room.totals
-    clear(room.table.reshape(-1))
+    slots, moves, totals = work.slots.view(rules.SLOT), work.moves, work.totals
+    clear(work.nodes.reshape(-1))
     clear(totals)
     # The first pass only rates the moves: a second call would compile the rules again.
-    moves[0], count, each, left, played = _RANKING, 1, 1, plan.simulations, 0
+    moves[0], count, each, left, played = _RANKING, 1, 1, settings.simulations, 0
     while True:
         for number in range(played, played + each):
             for index in range(count):
                 slots[0, 0] = root[0, 0]
-                room.streams[1, 0] = branch(room.streams[0, 0], number)
-                value = simulate(slots, config, wide(moves[index]), plan, room)
+                work.streams[1, 0] = branch(work.streams[0, 0], number)
+                value = simulate(slots, config, wide(moves[index]), settings, work)
                 totals[moves[index]] += value
         if played:
             halving.sort_by_total(moves, totals, count)
             left, count = left - each * count, (count + 1) // 2
         else:
-            count = halving.shortlist(room.mask, room.ratings, left, room.streams[1], moves)
+            count = halving.shortlist(work.mask, work.ratings, left, work.streams[1], moves)
         if count == 1:
             return wide(moves[0])
         played, each = played + each, max(left // (halving.rounds_for(count) * count), 1)

@@ -10,10 +10,11 @@ from typing import Final
 import numpy as np
 
 from meeplezoo.agents.heuristics.agent import best_of
-from meeplezoo.envs.core.jit import compiled, wide
-from meeplezoo.envs.core.layout import Array
+from meeplezoo.envs.kit.intrinsics import wide
+from meeplezoo.envs.kit.jit import compiled
+from meeplezoo.envs.kit.layout import Array
 
-# The columns of the table. A move is offered each time that it is legal where it could be chosen.
+# The columns of `nodes`. A move is offered each time that it is legal where it could be chosen.
 KEY, VISITS, OFFERS, TOTAL = range(4)
 COLUMNS: Final = 4
 ROOT: Final = 1
@@ -23,8 +24,8 @@ _MULTIPLIER: Final = 1_048_583
 _MOVES: Final = 1 << 15
 
 
-def table_rows(simulations: int) -> int:
-    """A power of two. Each simulation adds one move, so the table stays half empty."""
+def node_rows(simulations: int) -> int:
+    """A power of two. Each simulation adds one move, so the hash table stays half empty."""
     return 2 << simulations.bit_length()
 
 
@@ -34,7 +35,7 @@ def key_after(key: int, player: int, move: int) -> int:
 
 
 @compiled
-def key_of_sight(key: int, observation: Array) -> int:
+def key_of_observation(key: int, observation: Array) -> int:
     words = observation.view(np.int32)
     for index in range(len(words)):
         if words[index]:
@@ -44,17 +45,17 @@ def key_of_sight(key: int, observation: Array) -> int:
 
 
 @compiled
-def find(table: Array, key: int) -> int:
+def find(nodes: Array, key: int) -> int:
     """The key's row, or the empty one that it would take."""
-    row = (key ^ key >> 13) & len(table) - 1
-    while table[row, KEY] != 0 and table[row, KEY] != key:
-        row = row + 1 & len(table) - 1
+    row = (key ^ key >> 13) & len(nodes) - 1
+    while nodes[row, KEY] != 0 and nodes[row, KEY] != key:
+        row = row + 1 & len(nodes) - 1
     return row
 
 
 @compiled
 def select(
-    table: Array,
+    nodes: Array,
     key: int,
     player: int,
     mask: Array,
@@ -65,21 +66,25 @@ def select(
 ) -> int:
     """UCB1 among the moves tried. Others join them, best rated first, as the visits grow.
 
+    UCB1 is from Auer, Cesa-Bianchi and Fischer, "Finite-time Analysis of the Multiarmed Bandit
+    Problem" (2002). Counting a move's offers in place of its parent's visits is from Cowling,
+    Powley and Whitehouse, "Information Set Monte Carlo Tree Search" (2012).
+
     Leaves in `mask` only the moves that are untried.
     """
     best, best_bound, tried, untried, visits = -1, -math.inf, 0, 0, 0.0
     for move in range(len(mask)):
         if not mask[move]:
             continue
-        entry = table[find(table, key_after(key, player, move))]
+        entry = nodes[find(nodes, key_after(key, player, move))]
         if entry[VISITS] == 0:
             untried += 1
             continue
         mask[move], tried, visits = 0, tried + 1, visits + entry[VISITS]
         entry[OFFERS] += 1
-        doubt = math.sqrt(math.log(entry[OFFERS]) / entry[VISITS])
-        if entry[TOTAL] / entry[VISITS] + exploration * doubt > best_bound:
-            best, best_bound = move, entry[TOTAL] / entry[VISITS] + exploration * doubt
+        uncertainty = math.sqrt(math.log(entry[OFFERS]) / entry[VISITS])
+        if entry[TOTAL] / entry[VISITS] + exploration * uncertainty > best_bound:
+            best, best_bound = move, entry[TOTAL] / entry[VISITS] + exploration * uncertainty
     if untried and tried <= widening * math.sqrt(visits):
         return wide(best_of(mask, ratings, stream))
     return best

@@ -2,12 +2,12 @@
 
 from importlib.resources import as_file, files
 
-from meeplezoo.agents.policy import PolicyAgent
-from meeplezoo.agents.policy_file import load_policy
+from meeplezoo.agents.networks.policy_file import load_policy
 from meeplezoo.envs.core.game import Game
+from meeplezoo.envs.core.strategy import BuiltInAgent
 
 
-def load_shipped(game: Game, seed: int | None, greedy: bool = False) -> PolicyAgent:
+def load_shipped(game: Game, seed: int | None, greedy: bool = False) -> BuiltInAgent:
     weights = files(__name__).joinpath(f"{game.id}.npz")
     if not weights.is_file():
         raise ValueError(f"{game.id} has no shipped policy: train one, and load its policy.npz")

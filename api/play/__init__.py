@@ -1,1 +1,1 @@
-"""A person at the table, in a terminal."""
+"""A match between a person and agents, and the terminal in front of it."""

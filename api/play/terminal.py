@@ -1,89 +1,142 @@
-"""What the person sees, and the prompt at which they type."""
+"""Plays a match in the terminal: the prompt's commands, and saving as the game goes."""
 
-import itertools
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+import contextlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final
 
-from prompt_toolkit import PromptSession
-from prompt_toolkit.completion import Completer, Completion
-from prompt_toolkit.document import Document
-from prompt_toolkit.shortcuts import CompleteStyle
-from rich.columns import Columns
-from rich.console import Console
-from rich.text import Text
+from meeplezoo.envs.kit.errors import quoted
+from meeplezoo.envs.kit.layout import CHANCE
+from meeplezoo.envs.storage.files import write_json
+from meeplezoo.play.console import MatchConsole
+from meeplezoo.play.match import Match
+from meeplezoo.play.typed_moves import in_reading_order, read_move
 
-from meeplezoo.envs.art import tints
-from meeplezoo.envs.core.layout import CHANCE
-from meeplezoo.envs.core.state import plain_name
-from meeplezoo.envs.core.trail import Move
-from meeplezoo.envs.core.view import View
-from meeplezoo.training.display import printable
-
-
-class _Choices(Completer):
-    def __init__(self, choices: Sequence[str]) -> None:
-        self._choices = choices
-
-    def get_completions(self, document: Document, complete_event: Any) -> Iterator[Completion]:
-        typed = document.text_before_cursor.rpartition(";")[2].lstrip()
-        wanted = plain_name(typed)
-        starting = [name for name in self._choices if plain_name(name).startswith(wanted)]
-        for name in starting or [name for name in self._choices if wanted in plain_name(name)]:
-            yield Completion(name, -len(typed))
+COMMANDS: Final = {
+    "help": "this list; so does ?",
+    "rules": "the game's rules",
+    "hint": "what the search would play",
+    "undo": "take your last move back; the dice stay the same",
+    "board": "show the board and the moves again",
+    "save": "save the game now; 'save FILE' names a new file for it",
+    "quit": "save the game and leave; so do Ctrl-C and Ctrl-D",
+}
+_HOW_TO_MOVE: Final = (
+    "Type a move by its name or its number; Tab completes it. The end of a name will do if no "
+    "other move ends so, and several moves may share a line. Enter alone plays a forced move."
+)
 
 
-class Terminal:
-    def __init__(self) -> None:
-        self._console = Console(highlight=False, markup=False, emoji=False)
-        interactive = sys.stdin.isatty() and sys.stdout.isatty()
-        self._prompt: PromptSession[str] | None = PromptSession() if interactive else None
-        self._paragraphs: list[str] = []  # of the board as it was last shown
-
-    def ask(self, prompt: str, choices: Sequence[str]) -> str:
-        if self._prompt is None:
-            return input(prompt)
-        return self._prompt.prompt(
-            prompt,
-            completer=_Choices(choices),
-            complete_while_typing=False,
-            complete_style=CompleteStyle.READLINE_LIKE,
-        )
-
-    def say(self, words: str, style: str = "") -> None:
-        self._console.print("\n".join(map(printable, words.splitlines())), style=style)
-
-    def waiting(self, words: str) -> Any:
-        return self._console.status(Text(words))
-
-    def show_board(self, view: View, whole: bool) -> None:
-        """Unless `whole`, only the paragraphs that changed, since a turn has many small steps."""
-        words, tint = view.text(), view.game._definition.tint
-        shown, start = Text(words), words.index("\n\n") + 2
-        for first, stop, style in tint(words[start:]) if tint else ():
-            shown.stylize(style, start + first, start + stop)
-        paragraphs = _with_seats(shown).split("\n\n")
-        for paragraph in paragraphs:
-            if whole or paragraph.plain not in self._paragraphs:
-                self._console.print()
-                self._console.print(paragraph, soft_wrap=True)
-        self._paragraphs = [paragraph.plain for paragraph in paragraphs]
-
-    def show_history(self, moves: Iterable[Move]) -> None:
-        for player, run in itertools.groupby(moves, lambda move: move.player):
-            who = "chance" if player == CHANCE else f"player_{player}"
-            line = Text(f"{who}: {', '.join(move.name for move in run)}")
-            self._console.print(_with_seats(line), style="dim" if player == CHANCE else "")
-
-    def show_moves(self, names: Sequence[str]) -> None:
-        width = len(str(len(names)))
-        entries = [
-            Text.assemble((f"{n:>{width}} ", "dim"), name) for n, name in enumerate(names, 1)
-        ]
-        self._console.print(Columns(entries, padding=(0, 2), column_first=True))
+def play_in_terminal(match: Match, path: Path) -> None:
+    """Play until the game ends or the person leaves. The record is kept in `path`."""
+    _Terminal(match, path).run()
 
 
-def _with_seats(text: Text) -> Text:
-    for first, stop, style in tints.matching(text.plain, {r"player_(\d+)": "seat"}):
-        text.stylize(style, first, stop)
-    return text
+class _Terminal:
+    def __init__(self, match: Match, path: Path) -> None:
+        self._match, self._path = match, path
+        self._console = MatchConsole()
+
+    def run(self) -> None:
+        seats = ", ".join(f"player_{seat}: {name}" for seat, name in enumerate(self._match.names))
+        self._console.say(f"{seats}. Type 'help' for the commands, or 'rules'.")
+        try:
+            with contextlib.suppress(EOFError, KeyboardInterrupt):
+                self._play()
+        finally:
+            self._save(self._path)
+            purpose, verb = ("see it", "replay") if self._match.is_over else ("go on", "play")
+            self._console.say(f"\nSaved. To {purpose}: meeplezoo {verb} {self._path}")
+
+    def _play(self) -> None:
+        match = self._match
+        while True:
+            if not (match.is_over or match.is_your_turn):
+                with self._console.waiting("The others are thinking..."):
+                    match.let_opponents_reply()
+            self._save(self._path)
+            self._show()
+            if match.is_over:
+                gain = match.your_return
+                verdict = "You won." if gain > 0 else "You lost." if gain < 0 else "Nobody won."
+                self._console.say(f"\n{verdict}", "bold")
+                return
+            while not self._obey(self._console.ask("> ", [*self._legal_names(), *COMMANDS])):
+                pass
+
+    def _show(self) -> None:
+        match = self._match
+        news = match.take_new_moves()
+        steps_only = any(news) and all(move.player in (match.seat, CHANCE) for move in news)
+        self._console.show_board(match.view(), whole=not steps_only or match.is_over)
+        if any(move.player != match.seat for move in news):
+            self._console.say("")
+            self._console.show_history(news)
+        if names := self._legal_names():
+            self._console.say("")
+            self._console.show_moves(names)
+            if "help" in names:
+                self._console.say("Here 'help' is the move; ? lists the commands.", "dim")
+
+    def _legal_names(self) -> list[str]:
+        return in_reading_order(self._match.legal_moves())
+
+    def _obey(self, line: str) -> bool:
+        """Whether there is something new to show."""
+        command, _, rest = line.strip().partition(" ")
+        command = "help" if command == "?" else command.casefold()
+        is_move = line.strip().casefold() in self._legal_names()
+        try:
+            if command not in (*COMMANDS, "exit") or is_move or (rest and command != "save"):
+                return self._move(line)
+            return self._command(command, rest.strip())
+        except (ValueError, OSError) as error:
+            self._console.say(str(error), "yellow")
+            return False
+
+    def _command(self, command: str, argument: str) -> bool:
+        if command in ("quit", "exit"):
+            raise EOFError
+        if command == "help":
+            listed = "\n".join(f"  {name:<6} {about}" for name, about in COMMANDS.items())
+            self._console.say(f"{_HOW_TO_MOVE}\n{listed}")
+        elif command == "rules":
+            self._console.say(self._match.game.rules_text)
+        elif command == "hint":
+            with self._console.waiting("Searching..."):
+                hint = self._match.hint()
+            self._console.say(f"The search would play: {hint}")
+        elif command == "save":
+            self._save_as(Path(argument.strip("\"'")).expanduser() if argument else self._path)
+        elif command == "undo":
+            self._match.undo()
+        return command in ("undo", "board")
+
+    def _move(self, line: str) -> bool:
+        if not line.strip():
+            line = "1" if len(self._legal_names()) == 1 else ""
+        moved = False
+        try:
+            for part in line.split(";"):
+                words: Sequence[str] = part.split()
+                while words:
+                    if not self._match.is_your_turn:
+                        raise ValueError(f"Your turn ended before {quoted(' '.join(words))}.")
+                    names = self._legal_names()
+                    index, words = read_move(words, names)
+                    self._match.play(names[index])
+                    moved = True
+        except ValueError as error:
+            self._console.say(str(error), "yellow")
+        return moved
+
+    def _save_as(self, path: Path) -> None:
+        if path.exists() and path.resolve() != self._path.resolve():
+            raise ValueError(f"{quoted(str(path))} exists: name a new file.")
+        self._save(path)
+        self._path = path
+        self._console.say(f"Saved to {path}.")
+
+    def _save(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_json(path, self._match.record())

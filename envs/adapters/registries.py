@@ -6,13 +6,21 @@ import gymnasium
 import pettingzoo
 
 from meeplezoo.envs.core import registry
-from meeplezoo.envs.core.definition import GameDefinition
+from meeplezoo.envs.kit.definition import GameDefinition
 
 
 def register_game(definition: GameDefinition) -> None:
     """Make a game known to `load_game`, to every adapter, and as "meeplezoo/NAME-vN" to `make`.
 
     Call it at the top level of a module, so that worker processes can import the game.
+    examples/pig.py is a whole game, and `envs.testing.check_game` finds the mistakes in one.
+
+    Args:
+        definition: The game, as a `GameDefinition`.
+
+    Raises:
+        ValueError: A part of the definition is missing or of the wrong kind, or another module
+            has registered this name and version.
     """
     frame = inspect.currentframe()
     caller = frame.f_back.f_globals.get("__name__") if frame and frame.f_back else None

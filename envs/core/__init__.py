@@ -1,1 +1,1 @@
-"""What all games share: the contract, states, views and the compiled drivers. Internal."""
+"""Games, states, views, batches and encoders, and what an agent is."""

@@ -6,208 +6,227 @@ import copy
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from gymnasium.spaces import Box
 
+from meeplezoo.envs.compiler.thread_pool import check_threads
 from meeplezoo.envs.core import history, registry
 from meeplezoo.envs.core.batch import GameBatch
-from meeplezoo.envs.core.crew import check_threads, run_split
-from meeplezoo.envs.core.definition import GameDefinition
-from meeplezoo.envs.core.encoders import BoundEncoder, CompiledEncoder, CustomEncoder, Encoder
-from meeplezoo.envs.core.engine import engine_for
-from meeplezoo.envs.core.errors import check_choice, check_whole, quoted
-from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.core.memory import check_memory
-from meeplezoo.envs.core.options import parse_options
-from meeplezoo.envs.core.randomness import check_seed, new_streams
-from meeplezoo.envs.core.stamp import check_heading
-from meeplezoo.envs.core.state import State
-from meeplezoo.envs.core.trail import new_trail
-from meeplezoo.envs.core.vetting import MOST_ACTIONS
-
-_PLAYOUTS_AT_ONCE = 2048  # a thread; Ctrl-C is seen only between calls of compiled code
-
-
-class Playouts(NamedTuple):
-    returns: Array
-    """Shaped (games, players)."""
-    decisions: Array
-    """How many choices the players made in each game."""
+from meeplezoo.envs.core.encoders import (
+    BoundEncoder,
+    CompiledEncoder,
+    CustomEncoder,
+    check_encoder,
+    observer_of,
+)
+from meeplezoo.envs.core.inner_batch import InnerBatch
+from meeplezoo.envs.core.inner_state import InnerState
+from meeplezoo.envs.core.observers import CustomObserver, Observer, observer_named
+from meeplezoo.envs.core.playouts import Playouts, play_out
+from meeplezoo.envs.core.rules import Rules
+from meeplezoo.envs.core.stamp import check_stamp_format
+from meeplezoo.envs.core.state import State, unwrap_state, view_of
+from meeplezoo.envs.core.view import Encoder
+from meeplezoo.envs.kit.definition import GameDefinition
+from meeplezoo.envs.kit.errors import check_choice, check_whole, quoted
+from meeplezoo.envs.kit.randomness import check_seed
 
 
 class Game:
-    """Rules and options, which never change. Get one from `load_game`."""
+    """A game's rules with its options chosen. It never changes, so it can be shared freely.
+
+    Get one from `load_game`. It makes states, batches and encoders, and every environment and
+    agent takes one in place of a game's name.
+
+    Attributes:
+        name: The game's name, such as "hununga".
+        version: The version of its rules, action numbers and encodings.
+        id: Both of those, such as "hununga-v0".
+        rules_text: The rules in words, for a person or a language model.
+
+    Example:
+        >>> import meeplezoo as mz
+        >>> game = mz.load_game("hununga", points_to_win=2)
+        >>> state = game.new_state(seed=0)
+        >>> state.apply(state.legal_actions()[0])
+    """
 
     def __init__(self, definition: GameDefinition, options: Mapping[str, Any]) -> None:
-        self._definition = definition
-        self._engine = engine_for(definition)
-        self._options = parse_options(definition.name, definition.all_options, options)
-        self._raw_config = np.zeros(self._engine.config_type.itemsize, np.uint8)
-        self._config: Any = self._raw_config.view(self._engine.config_type)[0]
-        self._configure()
-        self.name = definition.name
-        self.version = definition.version
-        self.id = definition.id
+        self._rules = Rules(definition, options)
+        self.name, self.version, self.id = definition.name, definition.version, definition.id
         self.rules_text = definition.rules_text
-        self._players: int = self._options["players"]
-        count = definition.num_actions
-        count = count(self._config) if callable(count) else count
-        self._num_actions = check_whole("num_actions", count, 1, MOST_ACTIONS)
         self._encoders = {
-            name: CompiledEncoder(self, name, encoding)
-            for name, encoding in definition.encodings.items()
+            name: CompiledEncoder(observer_named(self._rules, name))
+            for name in definition.encodings
         }
-
-    def _configure(self) -> None:
-        self._config.max_turns = np.iinfo(np.int32).max
-        for name, value in self._options.items():
-            if isinstance(value, int | float) and name in self._config.dtype.names:
-                self._config[name] = value
-        if self._definition.configure:
-            self._definition.configure(self._config, self._options)
 
     @property
     def players(self) -> int:
-        return self._players
+        """The number of seats."""
+        return self._rules.players
 
     @property
     def num_actions(self) -> int:
-        return self._num_actions
+        """Actions are numbered from 0 to below this. It is the length of an action mask."""
+        return self._rules.num_actions
 
     @property
     def num_outcomes(self) -> int:
-        """Chance outcomes are numbered below this, apart from the actions."""
-        return self._definition.num_outcomes
+        """The outcomes of chance nodes are numbered from 0 to below this, apart from actions."""
+        return self._rules.definition.num_outcomes
 
     @property
     def options(self) -> dict[str, Any]:
         """Every option, defaults included, ready for JSON and for `load_game`."""
-        return copy.deepcopy(self._options)
+        return copy.deepcopy(self._rules.options)
 
     @functools.cached_property
     def observation_space(self) -> Box:
-        """The space of the flat observation."""
+        """The space of the "flat" observation."""
         return self._encoders["flat"].space
 
     @property
     def observation_fields(self) -> dict[str, slice]:
-        """Where each part of the flat observation lies."""
+        """For each part of the "flat" observation, the slice that holds it."""
         return dict(self._encoders["flat"].fields)
 
     def encoder(self, encoder: str | Encoder = "flat") -> BoundEncoder:
-        """The encoder of that name: a call from view to array, with a `space`."""
+        """An encoder for this game: a call from `View` to array, with a `space`.
+
+        Args:
+            encoder: The name of one of the game's encodings, or an `Encoder` of your own. The
+                game's own also have a `name`, `fields` and `action_rows()`.
+        """
         if isinstance(encoder, CompiledEncoder):
             encoder = encoder.name
         if isinstance(encoder, str):
             return self._encoders[check_choice(f"{self.name} encoder", encoder, self._encoders)]
-        return encoder if isinstance(encoder, CustomEncoder) else CustomEncoder(encoder)
+        new_view = functools.partial(view_of, self)
+        return CustomEncoder(CustomObserver(check_encoder(encoder), new_view))
 
     def new_state(self, seed: int | None = None, *, manual_chance: bool = False) -> State:
-        """A new game. Its dice roll themselves unless `manual_chance` leaves them to you."""
-        return self._opening.clone(seed=check_seed(seed), manual_chance=manual_chance)
+        """Start a game.
+
+        Args:
+            seed: Decides all of its dice and draws. None takes a fresh seed.
+            manual_chance: Stop at each roll or draw, with `player == CHANCE`, for the caller to
+                apply one of `chance_outcomes()`. By default they happen by themselves.
+        """
+        return State(self, self._opening.clone(check_seed(seed), manual_chance))
 
     def replay(self, record: Mapping[str, Any], upto: int | None = None) -> State:
-        """The state after a record's moves, or after the first `upto` of them, rolls included.
+        """The state that a record leads to.
 
-        Its dice are manual, so that it stops exactly there; `clone(seed=...)` sets them rolling.
+        Its rolls are left to the caller, so that it stops exactly where the record does.
+        `clone(seed=...)` gives a copy whose dice roll by themselves.
+
+        Args:
+            record: As from `State.record`, for this game under these options.
+            upto: Play only so many of its moves, rolls included.
         """
-        return history.replay(self, record, upto)
+        return State(self, history.from_record(self._rules, record, upto))
 
     def batch(self, states: Iterable[State]) -> GameBatch:
-        """Copies of these states, to be moved and observed together."""
+        """A `GameBatch` of copies of these states, to be moved and observed together."""
         if not isinstance(states, Iterable):
             raise ValueError(f"batch takes a list of states, not {quoted(states)}")
-        return GameBatch._holding(self, [self._check_state(state) for state in states])
+        checked = [check_state(self, state) for state in states]
+        return GameBatch(self, InnerBatch.holding(self._rules, checked))
 
     def playouts(self, count: int, seed: int | None = None, threads: int = 1) -> Playouts:
-        """Play `count` whole games between uniformly random players, in compiled code."""
+        """Play whole games between uniformly random players, in compiled code.
+
+        Args:
+            count: How many games to play.
+            seed: Decides the dice and the choices. None takes a fresh seed.
+            threads: How many threads share the games. The results do not depend on it.
+
+        Returns:
+            A named tuple of `returns`, float64 shaped (count, players), and `decisions`, int64
+            shaped (count,), which counts the choices made in each game.
+        """
         count, threads = check_whole("count", count, 0), check_threads(threads)
-        check_memory(f"{count:,} playouts", count * 8 * (self.players + 4))
-        streams = new_streams(check_seed(seed), count)
-        result = Playouts(np.zeros((count, self.players)), np.zeros(count, np.int64))
-        driver, opening = self._engine.playouts, self._opening
-
-        def play(first: int, stop: int, gate: Array) -> None:
-            spare = (opening._slots.copy(), opening._mask.copy())
-            driver(first, stop, gate, opening._slots, self._raw_config, streams, *result, *spare)
-
-        at_once = _PLAYOUTS_AT_ONCE * threads
-        for first in range(0, count, at_once):
-            run_split(play, range(first, min(first + at_once, count)), threads)
-        return result
+        return play_out(self._opening, count, check_seed(seed), threads)
 
     @functools.cached_property
-    def _opening(self) -> State:
-        """The position before any die is rolled. Only ever copied."""
-        slots = np.zeros((1, self._engine.slot_type.itemsize), np.uint8)
-        self._engine.start(slots, self._raw_config)
-        return State._at(self, slots, new_trail())
-
-    @functools.cached_property
-    def _whole_encoder(self) -> CompiledEncoder:
-        secrets = self._definition.secrets
-        return CompiledEncoder(self, "whole", secrets.whole) if secrets else self._encoders["flat"]
-
-    def _check_state(self, state: object) -> State:
-        if not isinstance(state, State):
-            raise ValueError(f"expected a State, not {quoted(state)}")
-        if state.game != self:
-            raise ValueError(f"the state belongs to {state.game!r}, not to {self!r}")
-        return state
-
-    def _check_start(self, state: object) -> State:
-        start = self._check_state(state)
-        if start.is_over:
-            raise ValueError("cannot start from a state whose game is over")
-        return start
+    def _opening(self) -> InnerState:
+        """Only ever copied."""
+        return InnerState.opening(self._rules)
 
     def __eq__(self, other: object) -> bool:
-        return other is self or (
-            isinstance(other, Game)
-            and other._definition is self._definition
-            and other._options == self._options
-        )
+        return other is self or (isinstance(other, Game) and other._rules == self._rules)
 
     def __hash__(self) -> int:
-        return hash(self.id)
+        return hash(self._rules)
 
     def __repr__(self) -> str:
-        options = ", ".join(f"{name}={quoted(value)}" for name, value in self._options.items())
-        return f"<Game {self.id}: {options}>"
+        return repr(self._rules)
 
     def __deepcopy__(self, memo: object) -> Game:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return restore_game, (registry.module_of(self.id), self.id, self._options)
+        return restore_game, (registry.module_of(self.id), self.id, self._rules.options)
+
+
+def rules_of(game: Game) -> Rules:
+    return game._rules  # noqa: SLF001
+
+
+def observer_for(game: Game, encoder: str | Encoder) -> Observer:
+    return observer_of(game.encoder(encoder))
+
+
+def check_state(game: Game, state: object) -> InnerState:
+    """The inside of a state that a user hands us, if it is a state of this game."""
+    if not isinstance(state, State):
+        raise ValueError(f"expected a State, not {quoted(state)}")
+    if state.game != game:
+        raise ValueError(f"the state belongs to {state.game!r}, not to {game!r}")
+    return unwrap_state(state)
+
+
+def check_start(game: Game, state: object) -> InnerState:
+    start = check_state(game, state)
+    if start.is_over:
+        raise ValueError("cannot start from a state whose game is over")
+    return start
 
 
 def restore_game(module: str, game_id: str, options: Mapping[str, Any]) -> Game:
-    """Pickles name this function: it must keep its name and its place."""
+    """Pickles name this function, so it keeps its name and its place."""
     return Game(registry.find_in(module, game_id), options)
 
 
 def load_game(game: str | Game, **options: Any) -> Game:
-    """The game of that name ("hununga", or "hununga-v0" to pin the version) with these options.
+    """Look a game up by its name, and choose its options.
 
-    Given a `Game`, it is that game with these options changed.
+    Args:
+        game: A name from `games()`, such as "hununga", or "hununga-v0" to pin the version. Given a
+            `Game`, the result is that game with `options` changed.
+        **options: The game's options, `players` among them. `meeplezoo games` lists them.
+
+    Example:
+        >>> import meeplezoo as mz
+        >>> mz.load_game("viginti", players=3).players
+        3
     """
     if isinstance(game, Game):
-        return Game(game._definition, game._options | options) if options else game
+        rules = rules_of(game)
+        return Game(rules.definition, rules.options | options) if options else game
     return Game(registry.find(game), options)
 
 
 def load_stamped(what: str, stored: Any, newest_format: int) -> Game:
     """The game that stored data is for, with its options."""
-    check_heading(what, stored, newest_format)
-    game = load_game(f"{stored['game']}-v{stored['version']}")
+    check_stamp_format(what, stored, newest_format)
+    defaults = Rules(registry.find(f"{stored['game']}-v{stored['version']}"), {})
     for name, value in stored["options"].items():
         # Stored options hold a file's contents, never its name, so they cannot have one opened.
-        if isinstance(value, str) and not isinstance(game._options.get(name, ""), str):
+        if isinstance(value, str) and not isinstance(defaults.options.get(name, ""), str):
             raise ValueError(f"{what} is damaged: its option {quoted(name)} is {quoted(value)}")
-    return Game(game._definition, stored["options"])
+    return Game(defaults.definition, stored["options"])
 
 
 def load_for(caller: Callable[..., Any], game: str | Game, options: Mapping[str, Any]) -> Game:
@@ -216,5 +235,5 @@ def load_for(caller: Callable[..., Any], game: str | Game, options: Mapping[str,
     if options:
         keywords = list(inspect.signature(caller).parameters)[1:-1]
         for name in options:
-            check_choice("option", name, [*loaded._options, *keywords])
+            check_choice("option", name, [*rules_of(loaded).options, *keywords])
     return load_game(loaded, **options)

@@ -3,9 +3,9 @@
 import importlib
 import re
 
-from meeplezoo.envs.core.definition import GameDefinition
-from meeplezoo.envs.core.errors import unknown
-from meeplezoo.envs.core.vetting import vet
+from meeplezoo.envs.core.validation import check_definition
+from meeplezoo.envs.kit.definition import GameDefinition
+from meeplezoo.envs.kit.errors import unknown
 
 _definitions: dict[str, GameDefinition] = {}
 _modules: dict[str, str] = {}
@@ -13,7 +13,7 @@ _modules: dict[str, str] = {}
 
 def add(definition: GameDefinition, module: str) -> None:
     """Make a game known. Importing `module` must do the same in another process."""
-    vet(definition)
+    check_definition(definition)
     if _modules.get(definition.id, module) != module:
         raise ValueError(
             f"{definition.id} is already registered by {_modules[definition.id]}; "
@@ -39,6 +39,10 @@ def find(name: object) -> GameDefinition:
         if re.search(r"-v\d+$", name):
             raise unknown("game version", name, sorted(_definitions))
     raise unknown("game", name, games())
+
+
+def is_registered(game_id: str) -> bool:
+    return game_id in _definitions
 
 
 def module_of(game_id: str) -> str:

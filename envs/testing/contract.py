@@ -7,33 +7,46 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.envs.adapters.aec import AecEnv
-from meeplezoo.envs.adapters.self_play import BatchEnv
-from meeplezoo.envs.core.game import Game, load_game
-from meeplezoo.envs.core.layout import CHANCE
-from meeplezoo.envs.core.randomness import derive_seed
-from meeplezoo.envs.core.state import State
+from meeplezoo.envs.adapters.aec_env import AecEnv
+from meeplezoo.envs.adapters.batch_env import BatchEnv
+from meeplezoo.envs.core.game import Game, load_game, observer_for, rules_of
+from meeplezoo.envs.core.state import State, unwrap_state
+from meeplezoo.envs.kit.layout import CHANCE
+from meeplezoo.envs.kit.randomness import derive_seed
 from meeplezoo.envs.testing.positions import check_position, check_turn, require, whole_truth
-from meeplezoo.envs.testing.rehearsal import rehearse
+from meeplezoo.envs.testing.uncompiled import play_uncompiled
 
 _MOST_MOVES = 1_000_000
 _LONGEST_TURN = 20_000
-_CLOSE_LOOKS = 25  # the first moves of a game all get one; later ones, ever more seldom
+_THOROUGH_MOVES = 25  # all checks run on a game's first moves, and then ever more seldom
 _BATCH_STEPS = 150
 
 
 def check_game(game: str | Game, *, games: int = 3, seed: int = 0, **options: Any) -> None:
-    """Raise ContractError, naming the promise and showing the position, if the game breaks one.
+    """Play a game at random, and check that it keeps every promise that environments rely on.
 
-    The first 400 moves are played uncompiled, which shows a slip with its line. To catch an index
-    that goes out of range later, run it once with NUMBA_BOUNDSCHECK=1 in the environment.
+    The first 400 moves are played uncompiled, so that a mistake is shown with its line. To catch an
+    index that goes out of range later, run it once with NUMBA_BOUNDSCHECK=1 in the environment.
+
+    Args:
+        game: A registered game's name, or a `Game`.
+        games: How many whole games to check move by move.
+        seed: Decides the dice and the moves.
+        **options: The game's options.
+
+    Raises:
+        ContractError: The game breaks a promise. The message names it and shows the position.
+
+    Example:
+        >>> from meeplezoo.envs.testing import check_game
+        >>> check_game("hununga", games=1)
     """
     game = load_game(game, **options)
     generator = np.random.default_rng(seed)
-    rehearse(game, generator)
+    play_uncompiled(game, generator)
     _check_definition(game)
     for _ in range(games):
-        _check_retelling(_play_by_hand(game, generator), generator)
+        _check_replaying(_play_by_hand(game, generator), generator)
     _check_aec(game, generator)
     _check_batch(game, seed)
     _check_playouts(game, seed)
@@ -41,17 +54,20 @@ def check_game(game: str | Game, *, games: int = 3, seed: int = 0, **options: An
 
 def _check_definition(game: Game) -> None:
     opening = game.new_state(manual_chance=True)
-    for name, encoder in game._encoders.items():
-        for actions, features in encoder.action_rows():
+    for name in rules_of(game).definition.encodings:
+        observer = observer_for(game, name)
+        for actions, features in observer.action_rows():
             fits = len(actions) == len(features) == len(set(actions.tolist()))
             fits &= actions.min() >= 0 and actions.max() < game.num_actions
-            fits &= features.min() >= 0 and features.max() < encoder._size
+            fits &= features.min() >= 0 and features.max() < observer.size
             require(fits, f"the {name} encoding's rows name actions and places that exist", opening)
-    view = opening.view()
-    definition, pos = game._definition, opening._position()
+    view, rules, pos = opening.view(), rules_of(game), unwrap_state(opening).position
     namers: dict[str, tuple[int, Callable[[int], object]]] = {
         "action": (game.num_actions, view.action_name),
-        "outcome": (game.num_outcomes, lambda n: definition.outcome_name(pos, game._config, n)),
+        "outcome": (
+            game.num_outcomes,
+            lambda n: rules.definition.outcome_name(pos, rules.config, n),
+        ),
     }
     for kind, (count, name_of) in namers.items():
         for number in range(count):
@@ -65,31 +81,34 @@ def _check_definition(game: Game) -> None:
 
 def _play_by_hand(game: Game, generator: np.random.Generator) -> State:
     state = game.new_state(manual_chance=True)
-    masks_by_sight: dict[int, bytes] = {}
+    masks_by_observation: dict[int, bytes] = {}
     turn = -1
     for move in range(_MOST_MOVES):
         check_turn(state)
         if move % _LONGEST_TURN == 0:
-            before, turn = turn, int(state._position().turn)
+            before, turn = turn, int(unwrap_state(state).position.turn)
             require(turn > before, f"pos.turn counts a turn in {_LONGEST_TURN:,} moves", state)
-        if state.is_over or generator.random() * move < _CLOSE_LOOKS:
+        if state.is_over or generator.random() * move < _THOROUGH_MOVES:
             check_position(state, generator)
         if state.is_over:
-            require(masks_by_sight, "a game asks for at least one decision", state)
+            require(masks_by_observation, "a game asks for at least one decision", state)
             return state
         if state.player == CHANCE:
             outcomes, chances = zip(*state.chance_outcomes(), strict=True)
             state.apply(generator.choice(outcomes, p=chances))
             continue
-        sight, mask = hash(state.view().observation().tobytes()), state._mask.tobytes()
-        same = masks_by_sight.setdefault(sight, mask) == mask
+        observation, mask = (
+            hash(state.view().observation().tobytes()),
+            unwrap_state(state).mask.tobytes(),
+        )
+        same = masks_by_observation.setdefault(observation, mask) == mask
         require(same, "the flat observation shows all that decides the legal actions", state)
         state.apply(generator.choice(state.legal_actions()))
     require(False, f"a game ends within {_MOST_MOVES:,} moves", state)
     return state
 
 
-def _check_retelling(state: State, generator: np.random.Generator) -> None:
+def _check_replaying(state: State, generator: np.random.Generator) -> None:
     game, record = state.game, json.loads(json.dumps(state.record()))
     require(whole_truth(game.replay(record)) == whole_truth(state), "a record replays", state)
     saved = pickle.loads(pickle.dumps(state))
@@ -136,8 +155,8 @@ def _check_batch(game: Game, seed: int) -> None:
             same &= step.truncated[row] == state.truncated
             same &= step.terminated[row] == (state.is_over and not state.truncated)
             if state.is_over:
-                sights = [state.view(seat).observation() for seat in range(game.players)]
-                same &= (step.final_observation[row] == sights).all()
+                observations = [state.view(seat).observation() for seat in range(game.players)]
+                same &= (step.final_observation[row] == observations).all()
             require(same, "a batch plays as a State does", state)
 
 

@@ -3,6 +3,7 @@ import tomllib
 import pytest
 
 import meeplezoo as mz
+from meeplezoo.envs.core.game import rules_of
 from meeplezoo.training import TrainConfig
 
 from catalogue import SHOWCASES, SMALL_BOARD
@@ -16,7 +17,7 @@ def test_each_is_small_and_has_a_recipe_for_all_player_counts(name):
     game = mz.load_game(name)
     assert (SHIPPED / f"{game.id}.npz").stat().st_size < 3_000_000
     recipe = TrainConfig(**tomllib.loads((SHIPPED / f"{game.id}.toml").read_text("utf-8")))
-    assert set(recipe.player_counts or [2]) == set(game._definition.players)
+    assert set(recipe.player_counts or [2]) == set(rules_of(game).definition.players)
 
 
 @pytest.mark.parametrize("name", SHOWCASES)

@@ -52,7 +52,7 @@ def test_the_commands_on_a_page_run_in_order(page, command, tmp_path, monkeypatc
     pytest.importorskip("sb3_contrib")
     for folder in ("agents/shipped", "examples"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    monkeypatch.setattr(cli, "_DEMO_STEPS", 1)
+    monkeypatch.setattr(cli.demo, "_DEMO_STEPS", 1)
     (tmp_path / "my_module.py").write_text(MY_MODULE, encoding="utf-8")
     for line in "".join(blocks(page, "sh")).splitlines():
         program, *words = shlex.split(line, comments=True)

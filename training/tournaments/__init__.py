@@ -1,1 +1,1 @@
-"""Tournaments. `director.py` runs one, and `docs/tournaments.md` gives the method."""
+"""Tournaments. `running.py` runs one, and docs/tournaments.md gives the method."""

@@ -1,28 +1,21 @@
 """The entrants of a tournament: their names, their agents, and what tells one from another."""
 
-import functools
-import hashlib
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from types import FunctionType, MethodType
 from typing import Any, Final
 
-import numpy as np
-
-from meeplezoo.agents.loading import AgentSpec, factory_for, load_agent, name_of
-from meeplezoo.agents.network import Network
-from meeplezoo.agents.policy import PolicyAgent
-from meeplezoo.agents.search import MctsAgent
-from meeplezoo.envs.core.errors import check_whole, quoted
+from meeplezoo.agents.loading import AgentSpec, class_name, factory_for, load_agent, name_of
+from meeplezoo.envs.core.agent import Agent, copy_agent, remembers
 from meeplezoo.envs.core.game import Game
-from meeplezoo.envs.core.players import Agent, ArrayAgent, copy_agent, remembers
-from meeplezoo.envs.core.randomness import derive_seed
+from meeplezoo.envs.core.strategy import strategy_of
+from meeplezoo.envs.kit.errors import check_whole, quoted
+from meeplezoo.envs.kit.randomness import derive_seed
+from meeplezoo.training.tournaments.checksums import checksum
 
 MOST_ENTRANTS: Final = 100
 LONGEST_NAME: Final = 1000
-_DEEPEST: Final = 8  # levels of attributes in which weights are looked for
 
 Entrants = Mapping[str, AgentSpec] | Iterable[AgentSpec]
 
@@ -42,7 +35,7 @@ class Entrant:
     remembers: bool
     resets: bool
     seed: int
-    twins: dict[int, Agent] = field(default_factory=dict)
+    copies: dict[int, Agent] = field(default_factory=dict)
 
     def ready(self, game: Game, seed: int) -> Agent:
         """The agent. One that cannot be reset is built anew, so that its past changes nothing."""
@@ -51,22 +44,21 @@ class Entrant:
         assert self.agent is not None
         return self.agent
 
-    def twin(self, game: Game, seat: int) -> Agent:
+    def copy_for(self, game: Game, seat: int) -> Agent:
         """Another like it, for a further seat of the same game."""
-        if seat not in self.twins:
+        if seat not in self.copies:
             agent = self.ready(game, self.seed)
-            self.twins[seat] = self.build(game, self.seed) if self.build else copy_agent(agent)
-        return self.twins[seat]
+            self.copies[seat] = self.build(game, self.seed) if self.build else copy_agent(agent)
+        return self.copies[seat]
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | ({"agent": None} if self.build else {})
 
     def identity(self) -> dict[str, Any]:
-        digest = hashlib.sha256()
-        for part in _weights(self.agent, _DEEPEST, set()):
-            digest.update(part)
-        kind = self.spec or type(self.agent).__qualname__
-        return {"name": self.name, "agent": kind, "weights": digest.hexdigest()[:16]}
+        """How setup.json lists it."""
+        assert self.agent is not None
+        kind = self.spec or class_name(self.agent)
+        return {"name": self.name, "agent": kind, "weights": checksum(self.agent)}
 
 
 def enter(entrants: Entrants, game: Game, seed: int) -> list[Entrant]:
@@ -77,14 +69,14 @@ def enter(entrants: Entrants, game: Game, seed: int) -> list[Entrant]:
 def _entrant(name: str, spec: AgentSpec, game: Game, seed: int) -> Entrant:
     agent = load_agent(spec, game, seed)
     named = os.fspath(spec) if isinstance(spec, str | os.PathLike) else None
-    runs_theirs = isinstance(agent, PolicyAgent) and not isinstance(agent._policy, Network)
+    strategy = strategy_of(agent)
     return Entrant(
         name=name,
         spec=named,
         agent=agent,
         build=factory_for(named) if named else None,
-        is_ours=isinstance(agent, ArrayAgent) and not runs_theirs,
-        is_slow=isinstance(agent, MctsAgent) or not hasattr(agent, "act_batch"),
+        is_ours=strategy is not None and not strategy.runs_user_code,
+        is_slow=not (strategy.gains_from_batches if strategy else hasattr(agent, "act_batch")),
         remembers=remembers(agent),
         resets=hasattr(agent, "reset"),
         seed=seed,
@@ -112,54 +104,3 @@ def _by_name(entrants: Entrants) -> dict[str, AgentSpec]:
             )
     check_whole("the number of entrants", len(specs), 2, MOST_ENTRANTS)
     return specs
-
-
-def _weights(value: Any, depth: int, seen: set[int]) -> Iterator[bytes]:
-    """The arrays, tensors and settings that an agent holds."""
-    if id(value) in seen or depth < 0 or isinstance(value, type | Game):
-        return
-    seen.add(id(value))
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-        yield value.tobytes()
-    elif type(value).__module__.startswith("torch") and hasattr(value, "detach"):
-        yield value.detach().cpu().double().numpy().tobytes()
-    else:
-        ours = type(value).__module__.startswith("meeplezoo.")
-        yield from (repr(setting).encode() for setting in ([] if ours else _settings(value)))
-        for part in _parts(value):
-            if ours and isinstance(part, int | str):
-                yield repr(part).encode()
-            yield from _weights(part, depth - 1, seen)
-
-
-def _settings(value: Any) -> list[object]:
-    """Attributes named as the constructor's parameters. Others may be counters, which change."""
-    code = getattr(type(value).__init__, "__code__", None)
-    names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount] if code else ()
-    held = getattr(value, "__dict__", {})
-    found = (held.get(name, held.get(f"_{name}")) for name in names if name != "seed")
-    return [one for one in found if isinstance(one, int | float | str)]
-
-
-def _parts(value: Any) -> Iterable[Any]:
-    if isinstance(value, functools.partial):
-        return [value.func, *value.args, *value.keywords.values()]
-    if isinstance(value, dict | list | tuple):
-        return value.values() if isinstance(value, dict) else value
-    if isinstance(value, MethodType):
-        return [value.__self__]
-    if isinstance(value, FunctionType):
-        named = map(value.__globals__.get, value.__code__.co_names)
-        captured = [cell.cell_contents for cell in value.__closure__ or ()]
-        return [
-            *captured,
-            *(value.__defaults__ or ()),
-            *(one for one in named if _holds_weights(one)),
-        ]
-    if hasattr(type(value), "state_dict") and hasattr(value, "parameters"):  # a torch module
-        return list(value.state_dict(keep_vars=True).values())
-    return [] if isinstance(value, type(os)) else getattr(value, "__dict__", {}).values()
-
-
-def _holds_weights(value: object) -> bool:
-    return isinstance(value, np.ndarray) or hasattr(type(value), "state_dict")

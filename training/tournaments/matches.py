@@ -7,16 +7,18 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from meeplezoo.envs.core.batch import GameBatch
-from meeplezoo.envs.core.errors import IllegalActionError, quoted
-from meeplezoo.envs.core.game import Game
-from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.core.players import Agent, Decisions, choose_for, reset_agent
-from meeplezoo.envs.core.randomness import derive_seed, new_stream
-from meeplezoo.envs.core.slot import FORFEIT
+from meeplezoo.envs.adapters.opponents import let_opponents_reply_in_batch
+from meeplezoo.envs.compiler.slot import FORFEIT
+from meeplezoo.envs.core.agent import Agent, choose_for, reset_agent
+from meeplezoo.envs.core.decisions import Decisions
+from meeplezoo.envs.core.game import Game, rules_of
+from meeplezoo.envs.core.inner_batch import InnerBatch
+from meeplezoo.envs.kit.errors import IllegalActionError, quoted
+from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.kit.randomness import derive_seed, new_stream
 from meeplezoo.training.tournaments.entrants import Entrant
-from meeplezoo.training.tournaments.played import Fault, Played, summed_up
-from meeplezoo.training.tournaments.schedule import Fixtures
+from meeplezoo.training.tournaments.results.played import Fault, Played, summed_up
+from meeplezoo.training.tournaments.schedule import Schedule
 
 MANY: Final = -1  # in place of a game, where an entrant is asked about several
 _LONGEST_CAUSE: Final = 200
@@ -28,7 +30,7 @@ class Job(NamedTuple):
     game: Game
     entrants: Sequence[Entrant]
     seed: int
-    forgives: bool
+    allows_forfeits: bool
     """Whether an entrant's fault is a forfeit, or else an error."""
     move_timeout: float | None
 
@@ -36,14 +38,14 @@ class Job(NamedTuple):
 @dataclass
 class Batch:
     number: int
-    fixtures: Fixtures
+    schedule: Schedule
     # What earlier tries at this batch found out, at the cost of their process.
-    doomed: dict[tuple[int, int], tuple[int, Fault]] = field(default_factory=dict)
+    known_faults: dict[tuple[int, int], tuple[int, Fault]] = field(default_factory=dict)
     """For an entrant and a game: from which decision on it forfeits unasked, and why."""
     one_by_one: set[int] = field(default_factory=set)
 
 
-class Watch:
+class Monitor:
     """Told of each question to an entrant. A worker's lets its parent know."""
 
     @contextlib.contextmanager
@@ -55,18 +57,18 @@ class Watch:
         yield
 
 
-def play_batch(job: Job, batch: Batch, watch: Watch | None = None) -> Played:
-    return _Matches(job, batch, watch or Watch()).play()
+def play_batch(job: Job, batch: Batch, monitor: Monitor | None = None) -> Played:
+    return _Matches(job, batch, monitor or Monitor()).play()
 
 
 class _Matches:
-    def __init__(self, job: Job, batch: Batch, watch: Watch) -> None:
-        self._job, self._batch, self._watch = job, batch, watch
-        self._seating = batch.fixtures.seating
-        dice = np.array(list(map(new_stream, batch.fixtures.seeds.tolist())), np.uint64)
-        self._games = GameBatch._with_dice(job.game, dice)
-        self._made = self._games._note("length")
-        self._players = self._games._note("position")["player"]
+    def __init__(self, job: Job, batch: Batch, monitor: Monitor) -> None:
+        self._job, self._batch, self._monitor = job, batch, monitor
+        self._seating = batch.schedule.seating
+        dice = np.array(list(map(new_stream, batch.schedule.seeds.tolist())), np.uint64)
+        self._games = InnerBatch.with_dice(rules_of(job.game), dice)
+        self._made = self._games.field("length")
+        self._players = self._games.field("position")["player"]
         self._faults: dict[int, Fault] = {}
         # Those that are reset for the games in hand.
         self._agents: dict[tuple[int, ...], Agent] = {}
@@ -79,16 +81,14 @@ class _Matches:
         for number, rows in enumerate(groups):
             self._seed = derive_seed(self._job.seed, 3, self._batch.number, number)
             self._agents.clear()
-            self._play_together(rows)
+            let_opponents_reply_in_batch(self._games, rows, None, self._move_once)
         return summed_up(self._games, self._faults)
 
-    def _play_together(self, rows: Array) -> None:
-        players = self._players
-        while len(rows := rows[players[rows] >= 0]):
-            to_move = self._seating[rows, players[rows]]
-            for entrant in np.unique(to_move).tolist():
-                theirs = rows[to_move == entrant]
-                self._games._move(theirs, self._moves(entrant, theirs))
+    def _move_once(self, rows: Array) -> None:
+        to_move = self._seating[rows, self._players[rows]]
+        for entrant in np.unique(to_move).tolist():
+            theirs = rows[to_move == entrant]
+            self._games.play(theirs, self._moves(entrant, theirs))
 
     def _moves(self, number: int, rows: Array) -> Array:
         """A legal action, or FORFEIT, for each of these games."""
@@ -97,32 +97,28 @@ class _Matches:
             try:
                 actions = self._ask(number, rows)
             except BaseException as error:  # one by one shows whose game it was
-                self._judge(entrant, error)
+                self._fault_for(entrant, error)
             else:
-                return self._vetted(entrant, rows, actions)
+                return self._legal_or_forfeit(entrant, rows, actions)
         return np.array([self._move(number, row) for row in rows.tolist()], np.int64)
 
     def _move(self, number: int, row: int) -> int:
         entrant, rows = self._job.entrants[number], np.array([row])
-        since, fault = self._batch.doomed.get((number, row), (0, None))
+        since, fault = self._batch.known_faults.get((number, row), (0, None))
         if fault is None or self._made[row] < since:
             try:
                 actions = self._ask(number, rows)
             except BaseException as error:
-                fault = self._judge(entrant, error)
+                fault = self._fault_for(entrant, error)
             else:
-                return int(self._vetted(entrant, rows, actions)[0])
+                return int(self._legal_or_forfeit(entrant, rows, actions)[0])
         self._faults[row] = fault
         return FORFEIT
 
     def _ask(self, number: int, rows: Array) -> Array:
-        with self._watch.asking(number, rows[0] if len(rows) == 1 else MANY, self._made[rows[0]]):
-            agent, decisions = self._agent(number, rows[0]), Decisions(self._games, rows)
-            if hasattr(agent, "act_batch"):
-                return choose_for(agent, decisions)
-            view = decisions.views()[0]
-            state = view._state.clone()  # the agent may play on with the view's own
-            return np.array([state._check(agent.act(view))])
+        with self._monitor.asking(number, rows[0] if len(rows) == 1 else MANY, self._made[rows[0]]):
+            agent = self._agent(number, rows[0])
+            return choose_for(agent, Decisions(self._job.game, self._games, rows))
 
     def _agent(self, number: int, row: int) -> Agent:
         """One that remembers has a copy for each seat, or it would see all their secrets."""
@@ -130,28 +126,28 @@ class _Matches:
         key = (number, int(self._players[row])) if entrant.remembers else (number,)
         if key not in self._agents:
             seed = derive_seed(self._seed, *key)
-            with self._watch.paused():
+            with self._monitor.paused():
                 agent = entrant.ready(self._job.game, seed)
                 if entrant.remembers and any(agent is other for other in self._agents.values()):
-                    agent = entrant.twin(self._job.game, key[-1])
+                    agent = entrant.copy_for(self._job.game, key[-1])
             reset_agent(agent, seed)
             self._agents[key] = agent
         return self._agents[key]
 
-    def _vetted(self, entrant: Entrant, rows: Array, actions: Array) -> Array:
-        if self._job.game._engine.first_illegal(self._games._table, rows, actions) >= 0:
+    def _legal_or_forfeit(self, entrant: Entrant, rows: Array, actions: Array) -> Array:
+        if self._games.first_illegal(rows, actions) >= 0:
             for index, row in enumerate(rows.tolist()):
                 try:
-                    self._games.state(row)._check(actions[index])
+                    self._games.state(row).check(actions[index])
                 except IllegalActionError as error:
-                    self._faults[row], actions[index] = self._judge(entrant, error), FORFEIT
+                    self._faults[row], actions[index] = self._fault_for(entrant, error), FORFEIT
         return actions
 
-    def _judge(self, entrant: Entrant, error: BaseException) -> Fault:
+    def _fault_for(self, entrant: Entrant, error: BaseException) -> Fault:
         if isinstance(error, KeyboardInterrupt):
             raise error
         illegal = isinstance(error, IllegalActionError)
-        if self._job.forgives and not entrant.is_ours:
+        if self._job.allows_forfeits and not entrant.is_ours:
             cause = str(error) if illegal else f"{type(error).__name__}: {error}"
             return Fault("illegal" if illegal else "error", cause[:_LONGEST_CAUSE])
         if illegal:

@@ -1,4 +1,4 @@
-"""Who sits where. A rotation is one table played once from each turn of the seats, on one seed."""
+"""Who sits where. A rotation is one lineup played once from each turn of the seats, on one seed."""
 
 import itertools
 import math
@@ -6,44 +6,44 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meeplezoo.envs.core.layout import Array
-from meeplezoo.envs.core.randomness import derive_seed, new_streams
+from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.kit.randomness import derive_seed, new_streams
 
 
-class Fixtures(NamedTuple):
+class Schedule(NamedTuple):
     """Games in the order of their numbers, so that each `seats` in a row are a rotation."""
 
     seating: Array
     """Shaped (games, seats): the entrant in each seat."""
     seeds: Array
 
-    def part(self, games: slice | Array) -> "Fixtures":
-        return Fixtures(self.seating[games], self.seeds[games])
+    def part(self, games: slice | Array) -> "Schedule":
+        return Schedule(self.seating[games], self.seeds[games])
 
 
-def draw_up(
+def make_schedule(
     entrants: int, seats: int, games: int, seed: int, challenger: int | None = None
-) -> Fixtures:
-    """At least `games` fixtures. A `challenger` has one seat at every table, and the rest share."""
+) -> Schedule:
+    """At least `games` games. A `challenger` has one seat in every lineup, and the rest share."""
     rotations = -(-games // seats)
-    field = np.array([number for number in range(entrants) if number != challenger], np.int8)
+    others = np.array([number for number in range(entrants) if number != challenger], np.int8)
     open_seats = seats - (challenger is not None)
-    if rotations * open_seats < len(field):
-        least = -(-len(field) // open_seats) * seats
+    if rotations * open_seats < len(others):
+        least = -(-len(others) // open_seats) * seats
         raise ValueError(f"games must be at least {least:,} for every entrant to play, not {games}")
-    tables = field[_tables(len(field), open_seats, rotations, derive_seed(seed, 0))]
+    lineups = others[_lineups(len(others), open_seats, rotations, derive_seed(seed, 0))]
     if challenger is not None:
-        tables = np.insert(tables, 0, challenger, axis=1)
+        lineups = np.insert(lineups, 0, challenger, axis=1)
     # Shuffled, so that nobody always follows the same rival.
-    tables = np.take_along_axis(tables, _shuffles(derive_seed(seed, 1), rotations, seats), axis=1)
+    lineups = np.take_along_axis(lineups, _shuffles(derive_seed(seed, 1), rotations, seats), axis=1)
     turns = (np.arange(seats) + np.arange(seats)[:, np.newaxis]) % seats
     # 48 bits, which spreadsheets and floats hold exactly.
     seeds = (new_streams(derive_seed(seed, 2), rotations)[:, 0] >> np.uint64(16)).astype(np.int64)
-    return Fixtures(tables[:, turns].reshape(-1, seats), seeds.repeat(seats))
+    return Schedule(lineups[:, turns].reshape(-1, seats), seeds.repeat(seats))
 
 
-def _tables(entrants: int, seats: int, rotations: int, seed: int) -> Array:
-    """Each fills the seats as evenly as it can. All tables play in turn, while all can."""
+def _lineups(entrants: int, seats: int, rotations: int, seed: int) -> Array:
+    """Each fills the seats as evenly as it can. All lineups play in turn, while all can."""
     each, spare = divmod(seats, entrants)
     cycles, left = divmod(rotations, math.comb(entrants, spare))
     parts = [_dealt(entrants, spare, left, seed)]
@@ -55,10 +55,10 @@ def _tables(entrants: int, seats: int, rotations: int, seed: int) -> Array:
 
 
 def _dealt(entrants: int, size: int, count: int, seed: int) -> Array:
-    """Tables dealt from shuffled decks of the entrants, who so differ by one table at most."""
+    """Lineups dealt from shuffled decks of the entrants, who so differ by one lineup at most."""
     if not count:
         return np.zeros((0, size), np.int8)
-    cards = math.lcm(entrants, size)  # going round one deck, so that no table gets a name twice
+    cards = math.lcm(entrants, size)  # going round one deck, so that no lineup gets a name twice
     decks = _shuffles(seed, -(-count * size // cards), entrants).astype(np.int8)
     return decks[:, np.arange(cards) % entrants].reshape(-1, size)[:count]
 

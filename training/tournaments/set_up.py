@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final
 
-from meeplezoo.envs.core.errors import check_whole, quoted
-from meeplezoo.envs.core.files import read_json
 from meeplezoo.envs.core.game import Game, load_stamped
 from meeplezoo.envs.core.stamp import stamp
-from meeplezoo.training.tournaments.schedule import Fixtures, draw_up
+from meeplezoo.envs.kit.errors import check_whole, quoted
+from meeplezoo.envs.storage.files import read_json
+from meeplezoo.training.tournaments.schedule import Schedule, make_schedule
 
 RESULTS_FORMAT: Final = 1
 SETUP_FILE: Final = "setup.json"
@@ -36,9 +36,9 @@ class Setup:
         return [entrant["name"] for entrant in self.entrants]
 
     @functools.cached_property
-    def fixtures(self) -> Fixtures:
+    def schedule(self) -> Schedule:
         challenger = None if self.challenger is None else self.names.index(self.challenger)
-        return draw_up(len(self.names), self.game.players, self.games, self.seed, challenger)
+        return make_schedule(len(self.names), self.game.players, self.games, self.seed, challenger)
 
     @property
     def batches(self) -> range:
@@ -71,7 +71,7 @@ def read_setup(folder: Path) -> Setup:
         setup = Setup(game, *(stored[field.name] for field in dataclasses.fields(Setup)[1:]))
         for name, least in (("games", 1), ("batch_size", 1), ("seed", 0)):
             check_whole(name, stored[name], least, None if name == "seed" else 2 * MOST_GAMES)
-        setup.fixtures  # noqa: B018 (drawing them up checks the rest)
+        setup.schedule  # noqa: B018 (drawing them up checks the rest)
     except (KeyError, TypeError, ValueError, ArithmeticError) as error:
         raise ValueError(f"{what} is damaged: {SETUP_FILE} gives {quoted(error)}") from None
     return setup

@@ -1,0 +1,1 @@
+"""Trained networks as agents, and the files that hold them."""

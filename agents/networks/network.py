@@ -1,0 +1,113 @@
+"""The network that `train` makes, run in NumPy so that playing needs no torch.
+
+docs/training.md describes its weights. `training/sb3/policy.py` is the same network in torch.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from meeplezoo.agents.networks.rows import RowGatherer
+from meeplezoo.envs.core.identity import Identity
+from meeplezoo.envs.kit.layout import Array
+
+Weights = Mapping[str, Array]
+
+_ZERO = np.float32(0)
+
+
+class Network:
+    """From observations and masks to logits. Raises ValueError if the weights do not fit."""
+
+    def __init__(self, weights: Weights, inputs: int, actions: int) -> None:
+        unread = dict(weights)
+        self._trunk = _Dense(unread, "trunk")
+        self._head = _Dense(unread, "head", self._trunk.outputs, actions)
+        if self._trunk.inputs > inputs:
+            raise ValueError(f"it reads {self._trunk.inputs} numbers of an observation of {inputs}")
+        self._scorers: list[_RowScorer] = []
+        while (name := f"rows.{len(self._scorers)}") + ".actions" in unread:
+            self._scorers.append(_RowScorer(unread, name, self._trunk.outputs, inputs, actions))
+        if unread:
+            raise ValueError(f"the array {min(unread)!r} belongs to no layer")
+
+    def identity(self) -> Identity:
+        scorers = [scorer.identity() for scorer in self._scorers]
+        return Identity([self._trunk.identity(), self._head.identity(), scorers])
+
+    def __call__(self, observations: Array, masks: Array) -> Array:
+        flat = observations.reshape(len(observations), -1).astype(np.float32, copy=False)
+        summary = _relu(self._trunk(flat[:, : self._trunk.inputs]))
+        logits = self._head(summary)
+        for scorer in self._scorers:
+            scorer.add_to(logits, flat, summary, masks)
+        return logits
+
+
+class _Dense:
+    """Layers with ReLU between them. It takes its weights out of `unread`."""
+
+    def __init__(
+        self, unread: dict[str, Array], name: str, inputs: int = 0, outputs: int = 0
+    ) -> None:
+        self._layers: list[tuple[Array, Array]] = []
+        while not self._layers or f"{name}.{len(self._layers)}.weight" in unread:
+            layer = f"{name}.{len(self._layers)}"
+            weight = _take(unread, f"{layer}.weight", np.float32, 2)
+            bias = _take(unread, f"{layer}.bias", np.float32, 1)
+            if weight.shape != (len(bias), inputs or weight.shape[1]):
+                raise ValueError(f"the layer {layer} does not fit the one before it")
+            self._layers.append((np.ascontiguousarray(weight.T), bias))
+            inputs = len(bias)
+        self.inputs, self.outputs = len(self._layers[0][0]), inputs
+        if outputs and self.outputs != outputs:
+            raise ValueError(f"{name} has {self.outputs} outputs, not {outputs}")
+
+    def identity(self) -> Identity:
+        return Identity([self._layers, self.inputs, self.outputs])
+
+    def __call__(self, values: Array) -> Array:
+        for index, (weight, bias) in enumerate(self._layers):
+            values = (_relu(values) if index else values) @ weight
+            values += bias
+        return values
+
+
+class _RowScorer:
+    def __init__(
+        self, unread: dict[str, Array], name: str, summary: int, inputs: int, actions: int
+    ) -> None:
+        listed = _take(unread, f"{name}.actions", np.int32, 1)
+        places = _take(unread, f"{name}.features", np.int32, 2)
+        self._gatherer = RowGatherer((listed, places), inputs, actions)
+        self._entry = _Dense(unread, f"{name}.entry", self._gatherer.width)
+        self._context = _Dense(unread, f"{name}.context", summary, self._entry.outputs)
+        self._layers = _Dense(unread, f"{name}.layers", self._entry.outputs, 1)
+
+    def identity(self) -> Identity:
+        parts = (self._gatherer, self._entry, self._context, self._layers)
+        return Identity(part.identity() for part in parts)
+
+    def add_to(self, logits: Array, flat: Array, summary: Array, masks: Array) -> None:
+        games, actions, features = self._gatherer.gather(flat, masks)
+        if len(games):
+            hidden = self._entry(features)
+            hidden += self._context(summary).take(games, axis=0)
+            logits[games, actions] += self._layers(_relu(hidden))[:, 0]
+
+
+def _take(unread: dict[str, Array], name: str, kind: type, axes: int) -> Array:
+    if name not in unread:
+        raise ValueError(f"it has no array {name}")
+    values = unread.pop(name)
+    if values.dtype != kind or values.ndim != axes or not values.size:
+        raise ValueError(f"{name} must be a {axes}-axis array of {kind.__name__}")
+    if not np.isfinite(values).all():
+        raise ValueError(f"{name} holds a number that is out of range")
+    return values
+
+
+def _relu(values: Array) -> Array:
+    """In place."""
+    positive: Array = np.maximum(values, _ZERO, out=values)
+    return positive

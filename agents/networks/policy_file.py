@@ -1,0 +1,94 @@
+"""Exported policies: an .npz of plain arrays and a JSON heading. Nothing is ever unpickled."""
+
+import json
+import math
+import zipfile
+from pathlib import Path
+from typing import Any, Final
+
+import numpy as np
+
+from meeplezoo.agents.networks.network import Network, Weights
+from meeplezoo.agents.networks.policy import policy_agent
+from meeplezoo.envs.core.game import Game, observer_for, rules_of
+from meeplezoo.envs.core.stamp import check_stamp, stamp
+from meeplezoo.envs.core.strategy import BuiltInAgent
+from meeplezoo.envs.core.view import Encoder
+from meeplezoo.envs.kit.errors import quoted
+from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.storage.files import atomic_write
+
+POLICY_FORMAT: Final = 1
+MOST_BYTES: Final = 256 << 20
+_HEADING: Final = "meeplezoo"
+
+
+def save_policy(path: Path, game: Game, encoder: str | Encoder, weights: Weights) -> None:
+    heading = stamp(game, POLICY_FORMAT) | _shapes(game, encoder)
+    arrays: dict[str, Any] = {_HEADING: np.array(json.dumps(heading)), **weights}
+    with atomic_write(path) as file:
+        np.savez_compressed(file, **arrays)
+
+
+def load_policy(
+    path: Path,
+    game: Game,
+    greedy: bool,
+    seed: int | None,
+    encoder: str | Encoder | None = None,
+    what: str | None = None,
+) -> BuiltInAgent:
+    what = what or f"the policy {quoted(str(path))}"
+    if not path.is_file():
+        raise FileNotFoundError(f"{what} does not exist")
+    try:
+        heading, weights = _read(path)
+    except Exception as error:  # zipfile, zlib, NumPy and json each have their own
+        raise ValueError(f"{what} is damaged or not an exported policy: {error}") from error
+    check_stamp(what, heading, game, POLICY_FORMAT)
+    encoder = encoder or stored_encoder(what, heading.get("encoder", ""), game)
+    shapes = _shapes(game, encoder)
+    for key, ours in shapes.items():
+        if heading.get(key) != ours:
+            raise ValueError(
+                f"{what} cannot play under these options: its {key} is "
+                f"{quoted(heading.get(key))}, and the game's is {ours}"
+            )
+    try:
+        network = Network(weights, math.prod(shapes["observation_shape"]), game.num_actions)
+    except ValueError as error:
+        raise ValueError(f"{what} is damaged: {error}") from None
+    return policy_agent(network, encoder, greedy=greedy, seed=seed)
+
+
+def stored_encoder(what: str, name: object, game: Game) -> str:
+    """The encoder that a file names. None stands for one of the user's own."""
+    if name is None:
+        raise ValueError(f"{what} has an encoder of its own: give it to load_agent as encoder=")
+    if not isinstance(name, str) or name not in rules_of(game).definition.encodings:
+        raise ValueError(f"{what} needs the encoder {quoted(name)}, which {game.id} lacks")
+    return name
+
+
+def _shapes(game: Game, encoder: str | Encoder) -> dict[str, Any]:
+    observer = observer_for(game, encoder)
+    return {
+        "observation_shape": list(observer.space.shape),
+        "num_actions": game.num_actions,
+        "encoder": observer.name,
+    }
+
+
+def _read(path: Path) -> tuple[Any, dict[str, Array]]:
+    with zipfile.ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
+            raise ValueError(f"it unpacks to more than {MOST_BYTES >> 20} MiB")
+        arrays = {}
+        for name in archive.namelist():
+            with archive.open(name) as entry:
+                arrays[name.removesuffix(".npy")] = np.lib.format.read_array(
+                    entry, allow_pickle=False
+                )
+    if _HEADING not in arrays:
+        raise ValueError("it has no heading")
+    return json.loads(str(arrays.pop(_HEADING))), arrays

@@ -1,0 +1,24 @@
+"""The agent `random`."""
+
+import numpy as np
+
+from meeplezoo.envs.core.decisions import Decisions
+from meeplezoo.envs.core.game import Game
+from meeplezoo.envs.core.strategy import BuiltInAgent, Strategy
+from meeplezoo.envs.kit.layout import Array
+
+
+class RandomStrategy(Strategy):
+    """Plays each legal action with equal probability."""
+
+    kind = "RandomAgent"
+
+    def choose(self, decisions: Decisions) -> Array:
+        count = len(decisions.masks)
+        actions = np.empty(count, np.int64)
+        decisions.rules.engine.sample_actions(decisions.masks, self._streams(count), actions)
+        return actions
+
+
+def load_random(game: Game, seed: int | None) -> BuiltInAgent:
+    return BuiltInAgent(RandomStrategy(seed))

@@ -1,0 +1,89 @@
+"""`meeplezoo play`."""
+
+import itertools
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from meeplezoo.agents.loading import is_built_in
+from meeplezoo.cli.arguments import Options, Players, game_options
+from meeplezoo.envs.core import registry
+from meeplezoo.envs.core.game import load_game
+from meeplezoo.envs.core.state import unwrap_state
+from meeplezoo.envs.kit.errors import check_whole, quoted
+from meeplezoo.envs.kit.randomness import check_seed, derive_seed
+from meeplezoo.envs.storage.records import final_state, names_in, read_record
+from meeplezoo.play.match import YOU, Match
+
+
+def play(
+    game: Annotated[
+        str, typer.Argument(metavar="GAME|RECORD", help="A game's name, or a record to go on with.")
+    ],
+    against: Annotated[
+        list[str] | None,
+        typer.Option(metavar="AGENT", help="For all other seats, or one each.  [default: mcts]"),
+    ] = None,
+    seat: Annotated[int | None, typer.Option(help="Your seat.  [default: 0]")] = None,
+    players: Players = None,
+    option: Options = None,
+    seed: Annotated[int | None, typer.Option(help="For the dice and the agents.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For the record.  [default: GAME-N.json]")
+    ] = None,
+) -> None:
+    """Take a seat against agents. The game is saved as you go."""
+    from meeplezoo.play.terminal import play_in_terminal  # prompt_toolkit is slow to import
+
+    path, seated = Path(game).expanduser(), []
+    if out and out.exists() and out.resolve() != path.resolve():
+        raise FileExistsError(
+            f"{quoted(str(out))} exists: go on with it as RECORD, or name a new file"
+        )
+    if _names_a_record(game):
+        if players is not None or option:
+            raise ValueError("a record has its own players and options")
+        record = read_record(path)
+        state = final_state(record)
+        seated = names_in(record, state.game.players)
+        seed = check_seed(record.get("seed") if seed is None else seed)
+        state = state.clone(seed=derive_seed(seed, len(unwrap_state(state).log.moves)))
+        if YOU not in seated:  # somebody else's record is not ours to change
+            path = _new_file(state.game.name)
+    else:
+        if players is None and against and len(against) > 1:
+            players = len(against) + 1
+        seed = check_seed(seed)
+        state = load_game(game, **game_options(game, players, option)).new_state(seed)
+        path = _new_file(state.game.name)
+    count = state.game.players
+    if seat is None:
+        seat = seated.index(YOU) if YOU in seated else 0
+    check_whole("seat", seat, 0, count - 1)
+    others = against or _stored_agents(seated, YOU)
+    if len(others) not in (1, count - 1):
+        raise ValueError(f"give --against once, or once for each of the {count - 1} other seats")
+    names = others * ((count - 1) // len(others))
+    play_in_terminal(Match(state, [*names[:seat], YOU, *names[seat:]], seed), out or path)
+
+
+def _names_a_record(text: str) -> bool:
+    is_game = text.partition("-v")[0] in registry.games() and "." not in text
+    return not is_game and (Path(text).is_file() or Path(text).suffix != "")
+
+
+def _stored_agents(seated: list[str], you: str) -> list[str]:
+    """A record may come from anyone, so only our own agents are loaded on its word."""
+    others = [name for name in seated if name != you] if you in seated else ["mcts"]
+    for name in others:
+        if not is_built_in(name):
+            raise ValueError(
+                f"the record's opponent is {quoted(name)}: name it again with --against"
+            )
+    return others
+
+
+def _new_file(game: str) -> Path:
+    paths = (Path(f"{game}-{number}.json") for number in itertools.count(1))
+    return next(path for path in paths if not path.exists())

@@ -1,0 +1,38 @@
+"""`meeplezoo replay`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from meeplezoo.envs.kit.errors import quoted
+from meeplezoo.envs.rendering.replay import write_replay
+from meeplezoo.training import load_tournament
+from meeplezoo.training.reporting.display import printable
+
+
+def replay(
+    record: Annotated[
+        Path,
+        typer.Argument(metavar="RECORD", help="A record's JSON file, or a tournament's folder."),
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A .html or .gif file.  [default: beside the record]"),
+    ] = None,
+    gif: Annotated[bool, typer.Option("--gif", help="Write a GIF in place of the page.")] = False,
+    seat: Annotated[int | None, typer.Option(help="Keep only what this seat saw.")] = None,
+    game: Annotated[int | None, typer.Option(help="Which game of the tournament.")] = None,
+) -> None:
+    """Write a game as one page to step through, or as a GIF."""
+    source: Any = record
+    if record.is_dir() != (game is not None):
+        raise ValueError("--game N goes with a tournament's folder, and such a folder needs it")
+    if game is not None:
+        source, record = load_tournament(record).record(game), record / "replays" / f"{game}.json"
+    out = out or record.with_suffix(".gif" if gif else ".html")
+    if gif and out.suffix.lower() != ".gif":
+        raise ValueError(f"with --gif, --out must end in .gif, unlike {quoted(str(out))}")
+    if out.resolve() == record.resolve():
+        raise ValueError("the replay would overwrite its record: name another file with --out")
+    print(f"Wrote {printable(str(write_replay(source, out, seat=seat)))}")

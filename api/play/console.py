@@ -1,0 +1,90 @@
+"""What the terminal shows of a match, and the prompt at which they type."""
+
+import itertools
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import Completer, Completion
+from prompt_toolkit.document import Document
+from prompt_toolkit.shortcuts import CompleteStyle
+from rich.columns import Columns
+from rich.console import Console
+from rich.text import Text
+
+from meeplezoo.envs.core.game import rules_of
+from meeplezoo.envs.core.inner_state import plain_name
+from meeplezoo.envs.core.view import View
+from meeplezoo.envs.kit.definition import Move
+from meeplezoo.envs.kit.drawing import tints
+from meeplezoo.envs.kit.layout import CHANCE
+from meeplezoo.training.reporting.display import printable
+
+
+class _Choices(Completer):
+    def __init__(self, choices: Sequence[str]) -> None:
+        self._choices = choices
+
+    def get_completions(self, document: Document, complete_event: Any) -> Iterator[Completion]:
+        typed = document.text_before_cursor.rpartition(";")[2].lstrip()
+        wanted = plain_name(typed)
+        starting = [name for name in self._choices if plain_name(name).startswith(wanted)]
+        for name in starting or [name for name in self._choices if wanted in plain_name(name)]:
+            yield Completion(name, -len(typed))
+
+
+class MatchConsole:
+    def __init__(self) -> None:
+        self._console = Console(highlight=False, markup=False, emoji=False)
+        interactive = sys.stdin.isatty() and sys.stdout.isatty()
+        self._prompt: PromptSession[str] | None = PromptSession() if interactive else None
+        self._paragraphs: list[str] = []  # of the board as it was last shown
+
+    def ask(self, prompt: str, choices: Sequence[str]) -> str:
+        if self._prompt is None:
+            return input(prompt)
+        return self._prompt.prompt(
+            prompt,
+            completer=_Choices(choices),
+            complete_while_typing=False,
+            complete_style=CompleteStyle.READLINE_LIKE,
+        )
+
+    def say(self, words: str, style: str = "") -> None:
+        self._console.print("\n".join(map(printable, words.splitlines())), style=style)
+
+    def waiting(self, words: str) -> Any:
+        return self._console.status(Text(words))
+
+    def show_board(self, view: View, whole: bool) -> None:
+        """Unless `whole`, only the paragraphs that changed, since a turn has many small steps."""
+        words, tint = view.text(), rules_of(view.game).definition.tint
+        shown, start = Text(words), words.index("\n\n") + 2
+        for first, stop, style in tint(words[start:]) if tint else ():
+            shown.stylize(style, start + first, start + stop)
+        paragraphs = _with_seats(shown).split("\n\n")
+        for paragraph in paragraphs:
+            if whole or paragraph.plain not in self._paragraphs:
+                self._console.print()
+                self._console.print(paragraph, soft_wrap=True)
+        self._paragraphs = [paragraph.plain for paragraph in paragraphs]
+
+    def show_history(self, moves: Iterable[Move]) -> None:
+        for player, run in itertools.groupby(moves, lambda move: move.player):
+            who = "chance" if player == CHANCE else f"player_{player}"
+            line = Text(f"{who}: {', '.join(move.name for move in run)}")
+            self._console.print(_with_seats(line), style="dim" if player == CHANCE else "")
+
+    def show_moves(self, names: Sequence[str]) -> None:
+        width = len(str(len(names)))
+        entries = [
+            Text.assemble((f"{n:>{width}} ", "dim"), name) for n, name in enumerate(names, 1)
+        ]
+        self._console.print(Columns(entries, padding=(0, 2), column_first=True))
+
+
+def _with_seats(text: Text) -> Text:
+    for first, stop, style in tints.matching(text.plain, {r"player_(\d+)": "seat"}):
+        text.stylize(style, first, stop)
+    return text

@@ -1,0 +1,186 @@
+"""Any game as a PettingZoo environment."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from meeplezoo.envs.adapters.episode import Episode
+from meeplezoo.envs.compiler.slot import OUTCOME
+from meeplezoo.envs.core.game import Game, observer_for, rules_of
+from meeplezoo.envs.core.observers import whole_observer
+from meeplezoo.envs.core.state import State
+from meeplezoo.envs.core.view import Encoder
+from meeplezoo.envs.kit.errors import IllegalActionError, ResetNeededError, quoted, unknown
+from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.kit.randomness import check_seed, derive_seed
+from meeplezoo.envs.rendering.screen import RENDER_FPS, RENDER_MODES, Screen
+
+
+class AecEnv(AECEnv):  # type: ignore[misc]
+    """A PettingZoo AEC environment in which you play every seat. Get one from `aec_env`.
+
+    The seats are the agents "player_0", "player_1" and so on. An observation is a dict of
+    "observation", shaped as the encoder's space, and "action_mask", int8 shaped (num_actions,). One
+    seat may act many times in a row. The environment needs none of PettingZoo's wrappers.
+
+    Example:
+        >>> import meeplezoo as mz
+        >>> env = mz.aec_env("hununga")
+        >>> env.reset(seed=0)
+        >>> for agent in env.agent_iter():
+        ...     observation, reward, terminated, truncated, info = env.last()
+        ...     action = env.action_space(agent).sample(observation["action_mask"])
+        ...     env.step(None if terminated or truncated else action)
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        *,
+        encoder: str | Encoder = "flat",
+        reward: str = "outcome",
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+    ) -> None:
+        self.game = game
+        self._screen = Screen(render_mode)
+        self.render_mode = self._screen.mode
+        self.metadata: dict[str, Any] = {
+            "name": game.id,
+            "render_modes": RENDER_MODES,
+            "render_fps": RENDER_FPS,
+            "is_parallelizable": False,
+        }
+        self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
+        self.agents: list[str] = []
+        self.agent_selection = self.possible_agents[0]
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._episode = Episode(game, reward, on_illegal)
+        self._observer = observer_for(game, encoder)
+        self._whole_observer = whole_observer(rules_of(game))
+        self._next_seed = check_seed(None)
+        self.state_space = self._whole_observer.space
+        self.action_spaces = {agent: spaces.Discrete(game.num_actions) for agent in self._seats}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=copy.deepcopy(self._observer.space),
+                action_mask=spaces.Box(0, 1, (game.num_actions,), np.int8),
+            )
+            for agent in self._seats
+        }
+
+    @property
+    def game_state(self) -> State:
+        """The live game. Clone it before playing on it."""
+        return self._episode.state
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[self.possible_agents[self._seat(agent)]]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+        return self.action_spaces[self.possible_agents[self._seat(agent)]]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Start a game: a new one, or a copy of `options["state"]` with new dice."""
+        start = self._episode.find_start(options)
+        seed = self._next_seed if seed is None else check_seed(seed)
+        self._next_seed = derive_seed(seed, 1)
+        self._episode.begin(start, seed)
+        self.agents = self.possible_agents[:]
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self._totals = start.totals(self._episode.reward)
+        self._report()
+
+    def step(self, action: Any) -> None:
+        """Play the selected agent's action. Once the game is over, each agent steps with None."""
+        state, agent = self._episode.inner, self.agent_selection
+        if not self.agents:
+            raise ResetNeededError("the game is over and every agent has left: call reset()")
+        # A wrapper may have set these flags, to end the game early.
+        if not (self.terminations[agent] or self.truncations[agent] or state.is_over):
+            self._episode.play(action)
+            self._cumulative_rewards[agent] = 0.0
+            self._report()
+        elif action is not None:
+            raise IllegalActionError(
+                f"cannot play {quoted(action)}: the game is over, so step(None) is the only step"
+            )
+        else:
+            self._retire()
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        """The observation and the action mask of any agent. A waiting agent's mask is all zero."""
+        state, seat = self._episode.inner, self._seat(agent)
+        return {
+            "observation": self._observer.of_state(state, seat),
+            "action_mask": state.mask_for(seat),
+        }
+
+    def last(self, observe: bool = True) -> Any:
+        if not self.agents:
+            raise ResetNeededError("no agent is in play: call reset() first")
+        return super().last(observe)
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
+        _ = self._episode.state  # before a reset, say so rather than loop over nothing
+        agents: Iterable[str] = super().agent_iter(max_iter)
+        return agents
+
+    def state(self) -> Array:
+        """The whole position, hidden parts included, from player_0's side."""
+        return self._whole_observer.of_state(self._episode.inner, 0)
+
+    def render(self) -> str | Array | None:
+        """The board as the selected agent may see it."""
+        if self.render_mode is None:
+            return None
+        view = self._episode.state.view(self._seats[self.agent_selection])
+        return self._screen.render(view, self.metadata["render_fps"])
+
+    def close(self) -> None:
+        self._screen.close()
+
+    def _seat(self, agent: str) -> int:
+        try:
+            return self._seats[agent]
+        except (KeyError, TypeError):
+            raise unknown("agent", agent, self._seats) from None
+
+    def _report(self) -> None:
+        """Bring PettingZoo's attributes up to date. The dicts are new: callers may keep the old."""
+        episode, state = self._episode, self._episode.inner
+        over = state.is_over
+        if over or episode.reward != OUTCOME:
+            before, self._totals = self._totals, episode.totals()
+            self.rewards = dict(zip(self.agents, (self._totals - before).tolist(), strict=True))
+            self._accumulate_rewards()
+        else:
+            self.rewards = dict.fromkeys(self.agents, 0.0)
+        self.infos: dict[str, dict[str, Any]] = {
+            agent: {"action_mask": state.mask_for(seat)} for agent, seat in self._seats.items()
+        }
+        if episode.forfeits:  # only then: TorchRL fails on any key beside a repeated mask
+            for info in self.infos.values():
+                info["forfeit"] = episode.forfeited
+        if over:
+            self.terminations = dict.fromkeys(self.agents, not state.truncated)
+            self.truncations = dict.fromkeys(self.agents, state.truncated)
+        self.agent_selection = self.possible_agents[0 if over else state.player]
+        if self.render_mode == "human":
+            self.render()
+
+    def _retire(self) -> None:
+        """Let the selected agent leave a finished game. It cannot go on without a seat."""
+        self.agents = [agent for agent in self.agents if agent != self.agent_selection]
+        self.truncations = {agent: not self.terminations[agent] for agent in self.agents}
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        for name in ("terminations", "infos", "_cumulative_rewards"):
+            setattr(self, name, {agent: getattr(self, name)[agent] for agent in self.agents})
+        if self.agents:
+            self.agent_selection = self.agents[0]

@@ -1,0 +1,84 @@
+"""What the PettingZoo and Gymnasium environments share: starting games, and judging actions."""
+
+import functools
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from meeplezoo.envs.compiler.slot import REWARDS
+from meeplezoo.envs.core.game import Game, check_start, rules_of
+from meeplezoo.envs.core.inner_state import InnerState
+from meeplezoo.envs.core.state import State, unwrap_state
+from meeplezoo.envs.kit.errors import (
+    IllegalActionError,
+    ResetNeededError,
+    as_whole,
+    check_choice,
+    quoted,
+)
+from meeplezoo.envs.kit.layout import Array
+
+
+def check_reward(reward: object) -> int:
+    return REWARDS[check_choice("reward", reward, REWARDS)]
+
+
+class Episode:
+    """The game in progress in an environment. Each reset begins another."""
+
+    def __init__(self, game: Game, reward: str, on_illegal: str) -> None:
+        self.game = game
+        self.reward = check_reward(reward)
+        self.forfeited = False
+        self.forfeits = check_choice("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
+        self._warned = False
+        self._state: State | None = None
+
+    @property
+    def state(self) -> State:
+        if self._state is None:
+            raise ResetNeededError("there is no game yet: call reset() first")
+        return self._state
+
+    @property
+    def inner(self) -> InnerState:
+        return unwrap_state(self.state)
+
+    def find_start(self, options: Mapping[str, Any] | None) -> InnerState:
+        """The position that `reset`'s options ask for. Keys other than "state" are not ours."""
+        if options is not None and not isinstance(options, Mapping):
+            raise ValueError(f"reset's options must be a dict, not {quoted(options)}")
+        start = (options or {}).get("state")
+        return self._opening if start is None else check_start(self.game, start)
+
+    @functools.cached_property
+    def _opening(self) -> InnerState:
+        return InnerState.opening(rules_of(self.game))
+
+    def begin(self, start: InnerState, seed: int) -> None:
+        """Begin a game from a copy of `start`, with new dice."""
+        self._state = State(self.game, start.clone(seed))
+        self.forfeited = False
+
+    def totals(self) -> Array:
+        """What each seat has earned so far. A reward is the change in this."""
+        return self.inner.totals(self.reward)
+
+    def play(self, action: Any) -> None:
+        state = self.inner
+        try:
+            state.apply(action)
+        except IllegalActionError as error:
+            number = as_whole(action)
+            # A value from outside the action space is a fault in the program, not a bad move.
+            if not self.forfeits or number is None or not 0 <= number < self.game.num_actions:
+                raise
+            if not self._warned:
+                warnings.warn(
+                    f"{error}. The seat forfeits the game. Choose within the action mask, or pass "
+                    "on_illegal='raise' to stop here. This warning is given once.",
+                    stacklevel=3,
+                )
+                self._warned = True
+            state.forfeit()
+            self.forfeited = True

@@ -1,0 +1,160 @@
+"""Many games in each of which the learner holds one seat, and an opponent all the others."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from meeplezoo.envs.adapters.agent_copies import BatchAgent
+from meeplezoo.envs.adapters.episode import check_reward
+from meeplezoo.envs.adapters.opponents import START_TRIES, let_opponents_reply_in_batch, never_moved
+from meeplezoo.envs.compiler.slot import LEAD, REWARDS
+from meeplezoo.envs.core.agent import Agent, reset_agent
+from meeplezoo.envs.core.game import Game, rules_of
+from meeplezoo.envs.core.inner_batch import InnerBatch
+from meeplezoo.envs.core.observers import Observer
+from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.kit.randomness import derive_seed, new_streams
+
+
+class Endings(NamedTuple):
+    """The games that ended in a step. Each array has an entry for each of them."""
+
+    rows: Array
+    observations: Array
+    truncated: Array
+    won: Array
+
+
+class OneSeatBatch:
+    """`count` games that restart as they end. The learner's seat is drawn anew for each.
+
+    A reward is the change in the seat's outcome and in its lead, weighted by `reward_weights`.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        count: int,
+        opponent: Agent,
+        observer: Observer,
+        reward_weights: Array,
+        teacher: Agent | None = None,
+    ) -> None:
+        self.game, self.count, self.observer = game, count, observer
+        self._rows = np.arange(count)
+        self._reward_weights = reward_weights
+        self._opponent = opponent
+        self._teacher = None if teacher is None else BatchAgent(teacher, game, count, seats=1)
+        self._started = False
+
+    @property
+    def opponent(self) -> Agent:
+        return self._opponent
+
+    def set_opponent(self, agent: Agent) -> None:
+        """It takes over any games in progress, with no memory of them."""
+        if self._started:
+            self._others = BatchAgent(agent, self.game, self.count, self.game.players - 1)
+            self._others.begin_games(self._rows, self._seed_of)
+        self._opponent = agent
+
+    def start(self, seed: int) -> None:
+        streams = new_streams(derive_seed(seed, 1), self.count)
+        self._games = InnerBatch.starting(rules_of(self.game), streams)
+        self.seats = np.zeros(self.count, np.int64)
+        self._earned = np.zeros(self.count)
+        self.reseed(seed)
+        self._others = BatchAgent(self._opponent, self.game, self.count, self.game.players - 1)
+        self._started = True
+        self._begin(self._rows)
+
+    def reseed(self, seed: int) -> None:
+        """Seed all but the dice, which each game carries."""
+        self._generator = np.random.default_rng(derive_seed(seed, 2))
+        reset_agent(self._opponent, derive_seed(seed, 3))
+
+    @property
+    def masks(self) -> Array:
+        return self._games.masks
+
+    def observe(self, out: Array) -> None:
+        self.observer.fill(self._games, self.seats, out)
+
+    def check_actions(self, actions: Array) -> None:
+        self._games.check_moves(self._rows, actions)
+
+    def play(self, actions: Array) -> None:
+        """Make the learner's moves, which `check_actions` has passed."""
+        self._games.play(self._rows, actions)
+
+    def reply(self) -> tuple[Array, Endings]:
+        """Play on to the learner's next decisions. Returns its rewards, and what has ended."""
+        games = self._games
+        self._let_opponent_reply(self._rows)
+        before, self._earned = self._earned, self._totals()
+        rewards, ended = self._earned - before, np.flatnonzero(games.is_over)
+        seats = self.seats[ended]
+        observations = self.observer.of_rows(games, ended, seats)
+        won = games.returns[ended, seats] > 0
+        endings = Endings(ended, observations, games.truncated[ended], won)
+        if len(ended):
+            self._begin(ended)
+        return rewards, endings
+
+    def teachers_actions(self) -> Array:
+        """What the teacher would play in the learner's place."""
+        assert self._teacher is not None
+        actions = self._teacher.choose(self._games, self._rows)
+        self.check_actions(actions)
+        return actions
+
+    def saved(self) -> dict[str, Array]:
+        return {"seats": self.seats.copy(), **self._games.saved()}
+
+    def restore(self, saved: Mapping[str, Array]) -> None:
+        self._games = InnerBatch.from_saved(rules_of(self.game), saved)
+        self.seats = saved["seats"].copy()
+        self._earned = self._totals()
+        self._started = True
+        self.set_opponent(self._opponent)
+        if self._teacher:
+            self._teacher.begin_games(self._rows, self._seed_of)
+
+    def _seed_of(self, row: int) -> int:
+        """A seed that belongs to the game now in this row."""
+        return derive_seed(int(self._games.field("first_dice")[row]))
+
+    def _totals(self) -> Array:
+        totals = self._games.field("totals")[self._rows, :, self.seats]
+        weighted: Array = (totals * self._reward_weights).sum(axis=1)
+        return weighted
+
+    def _begin(self, rows: Array) -> None:
+        """Start games in these rows, and play on to the learner's first decision."""
+        opening = self._games.origins[0].field("totals")
+        for _ in range(START_TRIES):
+            self._games.restart(rows)
+            self.seats[rows] = self._generator.integers(self.game.players, size=len(rows))
+            self._earned[rows] = self._reward_weights @ opening[:, self.seats[rows]]
+            self._others.begin_games(rows, lambda _: int(self._generator.integers(2**63)))
+            if self._teacher:
+                self._teacher.begin_games(rows, self._seed_of)
+            self._let_opponent_reply(rows)
+            rows = rows[self._games.is_over[rows]]
+            if not len(rows):
+                return
+        raise never_moved("the learner")
+
+    def _let_opponent_reply(self, rows: Array) -> None:
+        def move(waiting: Array) -> None:
+            self._games.apply(waiting, self._others.choose(self._games, waiting))
+
+        let_opponents_reply_in_batch(self._games, rows, self.seats, move)
+
+
+def reward_weights(reward: str, score_bonus: float = 0.0) -> Array:
+    weights = np.zeros(len(REWARDS))
+    weights[check_reward(reward)] = 1
+    weights[LEAD] += score_bonus
+    return weights

@@ -1,1 +1,0 @@
-"""What the games' looks share: shapes, colours, a frame, pixels, and tints for text."""

@@ -1,0 +1,86 @@
+"""Clones a driver for one game, and compiles the clone or fetches it from Numba's cache."""
+
+import re
+import sys
+from collections.abc import Callable
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numba
+from numba.core import errors, event
+
+from meeplezoo.envs.compiler.cache import compile_cached, toolchain
+from meeplezoo.envs.compiler.diagnosis import explain
+from meeplezoo.envs.compiler.fingerprint import fingerprint
+from meeplezoo.envs.kit.jit import OPTIONS, Function, compiled
+
+Signature = str | tuple[Any, ...]  # in Numba's notation, or as its types
+
+_REFUSALS = (errors.NumbaError, errors.UnsupportedBytecodeError, KeyError)
+_templates: set[Callable[..., Any]] = set()
+_announced: set[str] = set()
+
+
+def template(function: Function) -> Function:
+    """Mark a drivers' helper that uses the global `rules`, and so is cloned for each game too."""
+    _templates.add(function)
+    return function
+
+
+class Compiler:
+    """Compiles drivers in which the global `rules` stands for one game's functions and layouts."""
+
+    def __init__(self, title: str, /, **rules: Any) -> None:
+        self._title = title
+        self._rules = ModuleType("rules")  # Numba looks up a module's members while compiling
+        vars(self._rules).update({name: _as_callee(value) for name, value in rules.items()})
+
+    def compile(self, driver: Any, signature: Signature, **more: Any) -> Callable[..., Any]:
+        """The driver, for the given argument types only, with `more` among its globals."""
+        clone = self._clone(driver, {name: _as_callee(value) for name, value in more.items()})
+        if numba.config.DISABLE_JIT:
+            return clone
+        options = {**OPTIONS, "nogil": True, "_nrt": False}  # drivers are handed all their memory
+        with event.install_listener("numba:compile", _Notice(self._title)):
+            try:
+                return compile_cached(clone, signature, options)  # type: ignore[no-any-return]
+            except _REFUSALS as error:
+                raise explain(self._title, error, self._records()) from None
+
+    def _records(self) -> dict[str, tuple[str, ...]]:
+        rules = vars(self._rules)
+        if "SLOT" not in rules:
+            return {}
+        return {"position": rules["SLOT"]["position"].names, "config": rules["CONFIG"].names}
+
+    def _clone(self, function: FunctionType, more: dict[str, Any]) -> FunctionType:
+        namespace = {**function.__globals__, "rules": self._rules, **more}
+        for name in function.__code__.co_names:
+            helper = namespace.get(name)
+            if isinstance(helper, FunctionType) and helper in _templates:
+                # Pasted in by Numba: as a function, it would take the rules through LLVM again.
+                namespace[name] = numba.njit(inline="always")(self._clone(helper, more))
+        clone = FunctionType(function.__code__, namespace)
+        # The cache is keyed by this name, so a changed rule or table can never meet old code.
+        version = fingerprint(clone, repr(OPTIONS), numba.config.BOUNDSCHECK, toolchain())
+        clone.__qualname__ = re.sub(r"\W", "_", f"{function.__name__}_{self._title}_{version}")
+        return clone
+
+
+def _as_callee(value: Any) -> Any:
+    return compiled(value) if isinstance(value, FunctionType) else value
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Explains the wait. Numba raises this event only when its cache has missed."""
+
+    def __init__(self, title: str) -> None:
+        self._title = title
+
+    def on_start(self, _event: object) -> None:
+        if self._title not in _announced:
+            _announced.add(self._title)
+            print(f"meeplezoo: compiling {self._title} (first use only)...", file=sys.stderr)
+
+    def on_end(self, _event: object) -> None:
+        pass

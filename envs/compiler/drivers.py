@@ -1,0 +1,296 @@
+"""The compiled loops, written once and cloned for each game by `Compiler`.
+
+Nothing here checks its arguments: callers validate first. Slots and configs come as bytes and are
+viewed as records inside, because passing a record from Python costs a hundred times as much.
+A driver reaches the rules from one place only: each further call would compile them all again.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from meeplezoo.envs.compiler.cloning import template
+from meeplezoo.envs.compiler.slot import FORFEIT, LEAD, OUTCOME, RESTART, ROLL, Slot
+from meeplezoo.envs.compiler.thread_pool import signal_start
+from meeplezoo.envs.kit.intrinsics import count_bits
+from meeplezoo.envs.kit.jit import compiled
+from meeplezoo.envs.kit.layout import CHANCE, GAME_OVER, Array, BaseConfig
+from meeplezoo.envs.kit.randomness import MANUAL, below, pick
+
+rules: Any = None  # in a clone, the game's functions and record types
+encode: Any = None  # in a clone, an encoding's `write`
+
+_RESTART_TRIES = 1000
+_MOST_ROLLS = 10_000_000  # in a row; Ctrl-C could not stop an endless run of them
+_EACH_BYTE = 0x0101010101010101
+
+# One game
+
+
+@compiled
+def clear(values: Array) -> None:
+    for index in range(len(values)):
+        values[index] = 0
+
+
+@template
+def advance(slot: Slot, config: BaseConfig, move: int) -> None:
+    """Play a move, and then the chance nodes that follow unless the caller plays those."""
+    pos = slot.position
+    for _ in range(_MOST_ROLLS):
+        if move != ROLL:
+            rules.apply(pos, config, move)
+        if pos.player != GAME_OVER and pos.turn >= config.max_turns:
+            pos.player = GAME_OVER
+            slot.truncated = True
+        clear(slot.weights)
+        if not GAME_OVER <= pos.player < config.players:
+            raise ValueError("the game's rules set pos.player to no seat, CHANCE or GAME_OVER")
+        if pos.player != CHANCE:
+            return
+        rules.weigh_outcomes(pos, config, slot.weights)
+        if slot.dice[0] == MANUAL:
+            return
+        move = pick(slot.weights, slot.dice)
+    raise ValueError("the game's rules go from one chance node to the next without end")
+
+
+@compiled
+def share_out_returns(slot: Slot, players: int) -> None:
+    winners = int(slot.position.winners)
+    if winners:
+        gain = (players / count_bits(winners) - 1) / (players - 1)
+        for seat in range(players):
+            slot.totals[OUTCOME, seat] = gain if winners >> seat & 1 else -1 / (players - 1)
+
+
+@compiled
+def forfeit(slot: Slot, players: int) -> None:
+    for seat in range(players):
+        reward = -1.0 if seat == slot.position.player else 1 / (players - 1)
+        slot.totals[OUTCOME, seat] = reward
+        slot.totals[LEAD, seat] += reward
+    slot.position.player = GAME_OVER
+    slot.forfeited = True
+
+
+@template
+def update_totals(slot: Slot, config: BaseConfig) -> None:
+    players = int(config.players)
+    total = 0
+    for seat in range(players):
+        slot.scores[seat] = rules.score(slot.position, config, seat)
+        total += int(slot.scores[seat])
+    for seat in range(players):
+        score = int(slot.scores[seat])
+        slot.totals[LEAD, seat] = score - (total - score) / (players - 1)
+    share_out_returns(slot, players)
+
+
+@template
+def perform(slot: Slot, config: BaseConfig, move: int, mask: Array) -> None:
+    """Make a move, and bring the slot's totals and the mask up to date."""
+    if move == FORFEIT:
+        forfeit(slot, int(config.players))
+    elif slot.position.player != GAME_OVER:
+        advance(slot, config, move)
+        update_totals(slot, config)
+    clear(mask)
+    if slot.position.player >= 0:
+        rules.mark_legal(slot.position, config, mask)
+
+
+def start(raw_slots: Array, raw_config: Array) -> None:
+    rules.start(raw_slots.view(rules.SLOT)[0, 0].position, raw_config.view(rules.CONFIG)[0])
+
+
+def move_one(raw_slots: Array, raw_config: Array, move: int, mask: Array) -> int:
+    """Returns the next player."""
+    slot = raw_slots.view(rules.SLOT)[0, 0]
+    perform(slot, raw_config.view(rules.CONFIG)[0], move, mask)
+    return int(slot.position.player)
+
+
+def resample(raw_slots: Array, raw_config: Array, seat: int, stream: Array) -> None:
+    pos = raw_slots.view(rules.SLOT)[0, 0].position
+    rules.resample(pos, raw_config.view(rules.CONFIG)[0], seat, stream)
+
+
+# Many games. `arrays` holds a batch's slots, masks, move logs and start states.
+
+
+@template
+def perform_row(
+    slots: Array, row: int, config: BaseConfig, move: int, mask: Array, log: Array, starts: Array
+) -> None:
+    """Make and log a move, or restart from one of `starts`, in one game of a batch."""
+    slot = slots[row, 0]
+    for _ in range(_RESTART_TRIES):
+        if move == RESTART:
+            origin, dice = below(slot.dice, len(starts)), slot.dice[0]
+            slots[row, 0] = starts[origin, 0]
+            slot.origin, slot.length = origin, 0
+            slot.dice[0] = slot.first_dice = dice
+        else:
+            log[slot.length] = move
+            slot.length += 1
+        perform(slot, config, ROLL if move == RESTART else move, mask)
+        if move != RESTART or slot.position.player != GAME_OVER:
+            return
+    raise ValueError("games from these start states end before any seat has a decision")
+
+
+def move_rows(arrays: tuple[Array, ...], raw_config: Array, rows: Array, moves: Array) -> int:
+    """Returns the length of the longest of those rows' logs."""
+    raw_slots, masks, logs, raw_starts = arrays
+    slots, starts = raw_slots.view(rules.SLOT), raw_starts.view(rules.SLOT)
+    config = raw_config.view(rules.CONFIG)[0]
+    longest = 0
+    for index in range(len(rows)):
+        row = rows[index]
+        perform_row(slots, row, config, int(moves[index]), masks[row], logs[row], starts)
+        longest = max(longest, int(slots[row, 0].length))
+    return longest
+
+
+def step(
+    first: int,
+    stop: int,
+    start_flag: Array,
+    arrays: tuple[Array, ...],
+    raw_config: Array,
+    actions: Array,
+    reward: int,
+    raw_finals: Array,
+    out: tuple[Array, ...],
+    streams: Array,
+    samples: Array,
+) -> int:
+    """Move, restart and observe in one pass, while each game is still in the processor's cache.
+
+    A game that ends is left in `raw_finals`. Unless `samples` is empty, it gets a random legal
+    action for each game. Returns the length of the longest log.
+    """
+    signal_start(start_flag)
+    raw_slots, masks, logs, raw_starts = arrays
+    observations, shown_masks, players, rewards, terminated, truncated, returns = out
+    slots, starts = raw_slots.view(rules.SLOT), raw_starts.view(rules.SLOT)
+    finals, config = raw_finals.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
+    longest = 0
+    for row in range(first, stop):
+        slot, mask, log = slots[row, 0], masks[row], logs[row]
+        for seat in range(config.players):
+            rewards[row, seat] = slot.totals[reward, seat]
+        for move in (int(actions[row]), RESTART):
+            perform_row(slots, row, config, move, mask, log, starts)
+            if move == RESTART:
+                break
+            for seat in range(config.players):
+                rewards[row, seat] = np.float32(slot.totals[reward, seat]) - rewards[row, seat]
+                returns[row, seat] = slot.totals[OUTCOME, seat]
+            truncated[row] = slot.truncated
+            terminated[row] = slot.position.player == GAME_OVER and not slot.truncated
+            if slot.position.player != GAME_OVER:
+                break
+            finals[row, 0] = slot
+        longest = max(longest, int(slot.length))
+        players[row] = slot.position.player
+        shown_mask, observation = shown_masks[row], observations[row]
+        for action in range(len(mask)):
+            shown_mask[action] = mask[action]
+        if len(samples):
+            samples[row] = pick_legal(mask, streams[row])
+        clear(observation)
+        encode(slot.position, config, int(slot.position.player), observation)
+    return longest
+
+
+def observe(raw_slots: Array, raw_config: Array, seats: Array, observations: Array) -> None:
+    slots, config = raw_slots.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
+    for row in range(len(slots)):
+        clear(observations[row])
+        encode(slots[row, 0].position, config, int(seats[row]), observations[row])
+
+
+def playouts(
+    first: int,
+    stop: int,
+    start_flag: Array,
+    raw_opening: Array,
+    raw_config: Array,
+    streams: Array,
+    returns: Array,
+    decisions: Array,
+    raw_spare: Array,
+    mask: Array,
+) -> None:
+    """Play whole games at random. A game's stream both rolls its dice and makes its choices."""
+    signal_start(start_flag)
+    opening, config = raw_opening.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
+    slots = raw_spare.view(rules.SLOT)
+    slot = slots[0, 0]
+    for game in range(first, stop):
+        slots[0, 0] = opening[0, 0]
+        slot.dice[0] = streams[game, 0]
+        move, made = ROLL, 0
+        while True:
+            advance(slot, config, move)
+            if slot.position.player == GAME_OVER:
+                break
+            clear(mask)
+            rules.mark_legal(slot.position, config, mask)
+            move, made = pick_legal(mask, slot.dice), made + 1
+        share_out_returns(slot, int(config.players))
+        decisions[game] = made
+        for seat in range(config.players):
+            returns[game, seat] = slot.totals[OUTCOME, seat]
+
+
+# Masks
+
+
+@compiled
+def pick_legal(mask: Array, stream: Array) -> int:
+    """Draw evenly among a mask's ones. Masks are mostly zero, so they are read by the word."""
+    words = mask[: len(mask) // 8 * 8].view(np.int64)
+    tail = 8 * len(words)
+    count = 0
+    for index in range(len(words)):
+        count += count_bits(words[index])
+    for action in range(tail, len(mask)):
+        count += int(mask[action])
+    if count == 0:
+        raise ValueError("a seat is to move, yet the game's rules mark no action as legal")
+    left = below(stream, count)
+    # No branch depends on the draw, since the processor could only guess it wrongly.
+    passed = before = running = 0
+    for index in range(len(words)):
+        running += count_bits(words[index])
+        passed += running <= left
+        before = running if running <= left else before
+    left -= before
+    if passed < len(words):  # the product's bytes are the running totals of the word's
+        totals = int(words[passed]) * _EACH_BYTE
+        return 8 * passed + count_bits((left + 64) * _EACH_BYTE - totals & 64 * _EACH_BYTE)
+    while left >= mask[tail]:
+        left -= int(mask[tail])
+        tail += 1
+    return tail
+
+
+def sample_actions(masks: Array, streams: Array, actions: Array) -> None:
+    for row in range(len(masks)):
+        actions[row] = pick_legal(masks[row], streams[row])
+
+
+def first_illegal(arrays: tuple[Array, ...], rows: Array, moves: Array) -> int:
+    """The first index at which a move is not allowed in its row, or -1."""
+    slots, masks = arrays[0].view(rules.SLOT), arrays[1]
+    for index in range(len(rows)):
+        row, move = rows[index], moves[index]
+        if 0 <= move < masks.shape[1] and masks[row, move]:
+            continue
+        weights = slots[row, 0].weights
+        if not (0 <= move < len(weights) and weights[move]):
+            return index
+    return -1

@@ -1,0 +1,84 @@
+"""A game's compiled drivers. Each is compiled, or loaded from the cache, when first needed."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from meeplezoo.envs.compiler import drivers
+from meeplezoo.envs.compiler.cloning import Compiler, Signature
+from meeplezoo.envs.compiler.slot import slot_type
+from meeplezoo.envs.kit.definition import GameDefinition
+from meeplezoo.envs.kit.layout import Array, record_type
+
+Driver = Callable[..., Any]
+
+# Argument types, in Numba's notation.
+SLOTS = "uint8[:, ::1]"
+CONFIG = "uint8[::1]"
+MASKS = "int8[:, ::1]"
+STREAMS = "uint64[:, ::1]"
+NUMBERS = "int64[::1]"
+_SHARE = f"int64, int64, {NUMBERS}"  # as `run_split` passes it
+_FLOATS = "float32[:, ::1]"
+_FLAGS = "boolean[::1]"
+_ARRAYS = f"Tuple(({SLOTS}, {MASKS}, int16[:, ::1], {SLOTS}))"
+_OUT = f"Tuple(({_FLOATS}, {MASKS}, {NUMBERS}, {_FLOATS}, {_FLAGS}, {_FLAGS}, {_FLOATS}))"
+_STEP = f"({_SHARE}, {_ARRAYS}, {CONFIG}, {NUMBERS}, int64, {SLOTS}, {_OUT}, {STREAMS}, {NUMBERS})"
+_OBSERVE = f"({SLOTS}, {CONFIG}, {NUMBERS}, {_FLOATS})"
+
+
+def _lazy(driver: Driver, signature: str) -> "functools.cached_property[Driver]":
+    return functools.cached_property(lambda engine: engine.compile(driver, signature))
+
+
+def do_nothing(pos: Any, config: Any, seat: int, values: Array) -> None:
+    """Stands in for an encoding that is not compiled, and for resampling where all is public."""
+
+
+class Engine:
+    """Shared by every `Game` of one definition, since options are data and compile nothing."""
+
+    start = _lazy(drivers.start, f"({SLOTS}, {CONFIG})")
+    move_one = _lazy(drivers.move_one, f"({SLOTS}, {CONFIG}, int64, int8[::1])")
+    resample = _lazy(drivers.resample, f"({SLOTS}, {CONFIG}, int64, uint64[::1])")
+    move_rows = _lazy(drivers.move_rows, f"({_ARRAYS}, {CONFIG}, {NUMBERS}, {NUMBERS})")
+    first_illegal = _lazy(drivers.first_illegal, f"({_ARRAYS}, {NUMBERS}, {NUMBERS})")
+    sample_actions = _lazy(drivers.sample_actions, f"({MASKS}, {STREAMS}, {NUMBERS})")
+    playouts = _lazy(
+        drivers.playouts,
+        f"({_SHARE}, {SLOTS}, {CONFIG}, {STREAMS}, float64[:, ::1], {NUMBERS}, {SLOTS}, int8[::1])",
+    )
+
+    def __init__(self, definition: GameDefinition) -> None:
+        self.slot_type = slot_type(definition)
+        self.config_type = record_type(definition.config)
+        self._drivers: dict[tuple[object, ...], Driver] = {}
+        self._compiler = Compiler(
+            definition.id,
+            SLOT=self.slot_type,
+            CONFIG=self.config_type,
+            start=definition.start,
+            mark_legal=definition.mark_legal,
+            weigh_outcomes=definition.weigh_outcomes,
+            apply=definition.apply,
+            score=definition.score,
+            resample=definition.secrets.resample if definition.secrets else do_nothing,
+        )
+
+    def compile(self, driver: Driver, signature: Signature, **more: Any) -> Driver:
+        """Any driver, cloned for this game, with `more` among its globals."""
+        key = (driver, *more.values())
+        if key not in self._drivers:
+            self._drivers[key] = self._compiler.compile(driver, signature, **more)
+        return self._drivers[key]
+
+    def observe(self, write: Driver) -> Driver:
+        return self.compile(drivers.observe, _OBSERVE, encode=write)
+
+    def step(self, write: Driver | None) -> Driver:
+        return self.compile(drivers.step, _STEP, encode=write or do_nothing)
+
+
+@functools.cache
+def engine_for(definition: GameDefinition) -> Engine:
+    return Engine(definition)

@@ -1,0 +1,38 @@
+"""Whole games between random players, in compiled code."""
+
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from meeplezoo.envs.compiler.thread_pool import run_split
+from meeplezoo.envs.core.inner_state import InnerState
+from meeplezoo.envs.core.memory import check_memory
+from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.kit.randomness import new_streams
+
+_AT_ONCE: Final = 2048  # for each thread; Ctrl-C is seen only between calls of compiled code
+
+
+class Playouts(NamedTuple):
+    """What `Game.playouts` returns."""
+
+    returns: Array
+    """float64, shaped (games, players): each seat's result."""
+    decisions: Array
+    """int64, shaped (games,): how many choices the players made."""
+
+
+def play_out(opening: InnerState, count: int, seed: int, threads: int) -> Playouts:
+    rules = opening.rules
+    check_memory(f"{count:,} playouts", count * 8 * (rules.players + 4))
+    streams, driver = new_streams(seed, count), rules.engine.playouts
+    result = Playouts(np.zeros((count, rules.players)), np.zeros(count, np.int64))
+
+    def play(first: int, stop: int, start_flag: Array) -> None:
+        spare = (opening.slots.copy(), opening.mask.copy())
+        driver(first, stop, start_flag, opening.slots, rules.raw_config, streams, *result, *spare)
+
+    at_once = _AT_ONCE * threads
+    for first in range(0, count, at_once):
+        run_split(play, range(first, min(first + at_once, count)), threads)
+    return result

@@ -1,0 +1,50 @@
+"""Covenstead: all of Carcassonne's base game for two to five players, and a ritual."""
+
+from importlib.resources import files
+
+from meeplezoo.envs.games.covenstead import (
+    drawing,
+    encoders,
+    ending,
+    layout,
+    names,
+    ritual,
+    rules,
+    tactics,
+    text,
+)
+from meeplezoo.envs.kit import GameDefinition, Option, flag
+
+_RULES, _TILES = (
+    files(__name__).joinpath(name).read_text(encoding="utf-8")
+    for name in ("rules.txt", "tiles.txt")
+)
+
+COVENSTEAD = GameDefinition(
+    name="covenstead",
+    summary="Carcassonne, with a ritual that pays for meeples and may keep one.",
+    rules_text=f"{_RULES}\n{_TILES.replace('# ', '').replace('#', '')}",
+    players=range(2, layout.MOST_PLAYERS + 1),
+    position=layout.Position,
+    config=layout.Config,
+    options={
+        "ritual": flag(True),
+        "farmers": flag(True),
+        "seat_values": Option((1, 2, 3, 4, 5, 6), ritual.parse_seat_values),
+    },
+    configure=ritual.configure,
+    num_actions=layout.NUM_ACTIONS,
+    num_outcomes=layout.ROLL + 6,
+    start=rules.start,
+    mark_legal=rules.mark_legal,
+    weigh_outcomes=rules.weigh_outcomes,
+    apply=rules.apply,
+    score=rules.score,
+    encodings=encoders.ENCODINGS | {"tactical": tactics.ENCODING},
+    action_name=names.action_name,
+    outcome_name=names.outcome_name,
+    text=text.text,
+    tint=text.tint,
+    draw=drawing.draw,
+    ending=ending.ending,
+)

@@ -1,0 +1,156 @@
+"""Hununga as a picture, from player_0's side, as the moves name it."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+from meeplezoo.envs.games.hununga.layout import (
+    NONE,
+    OBJECTIVE_SQUARES,
+    PRIEST,
+    RESURRECTION_SQUARES,
+    SIDE,
+    SQUARES,
+    Config,
+    Position,
+)
+from meeplezoo.envs.games.hununga.names import FILES, SQUARE_NAMES
+from meeplezoo.envs.kit import GAME_OVER, Move, drawing
+from meeplezoo.envs.kit.drawing import (
+    FAINT,
+    GOLD,
+    INK,
+    PANEL_LEFT,
+    TOP,
+    Point,
+    circle,
+    path,
+    placed,
+    rect,
+    text,
+)
+
+_CELL, _LEFT = 68, 50
+_CROWN: Final = path("M-11 0V-11L-5 -5L0 -13L5 -5L11 -11V0Z", GOLD, stroke=INK, stroke_width=1.2)
+_FLAG: Final = path("M-6 10V-10L9 -4L-6 2", GOLD, stroke=INK, stroke_width=1.5)
+
+
+def draw(pos: Position, config: Config, seat: int | None, latest: Sequence[Move]) -> Iterator[str]:
+    yield _board()
+    yield from _walks(latest)
+    for square in range(SQUARES):
+        if pos.strength[square]:
+            yield _piece(pos, square)
+    for owner in range(2):
+        yield _side(pos, config, owner)
+    yield _dice(pos)
+    yield _key()
+
+
+def _centre(square: int) -> Point:
+    rank, file = divmod(int(square), SIDE)
+    return _LEFT + _CELL * (file + 0.5), TOP + _CELL * (SIDE - rank - 0.5)
+
+
+def _square(square: int, fill: str, **more: str | float) -> str:
+    x, y = _centre(square)
+    return rect(x - _CELL / 2, y - _CELL / 2, _CELL, _CELL, fill, **more)
+
+
+@functools.cache
+def _board() -> str:
+    parts = []
+    for square in range(SQUARES):
+        shades = ("#edcb68", "#f5dd92") if square in OBJECTIVE_SQUARES else ("#dccfb2", "#efe6d0")
+        parts.append(_square(square, shades[sum(divmod(square, SIDE)) % 2]))
+    corner = (_LEFT + 3 * _CELL, TOP + 3 * _CELL, 2 * _CELL, 2 * _CELL)
+    parts.append(rect(*corner, "none", stroke=INK, stroke_width=2.5))
+    for owner, square in enumerate(RESURRECTION_SQUARES):
+        parts.append(placed(*_centre(square), _spring(drawing.seat_colour(owner))))
+    parts.append(rect(_LEFT, TOP, SIDE * _CELL, SIDE * _CELL, "none", stroke=FAINT))
+    ranks = [str(rank) for rank in range(SIDE, 0, -1)]
+    return "".join(parts) + drawing.axis_labels(_LEFT, TOP, _CELL, list(FILES), ranks)
+
+
+def _spring(colour: str) -> str:
+    ring = circle(0, 0, 24, "none", stroke=colour, stroke_width=2.5, stroke_dasharray="3 6")
+    return ring + path("M-10 0H10M0 -10V10", "none", stroke=colour, stroke_width=3)
+
+
+def _walks(latest: Sequence[Move]) -> Iterator[str]:
+    """The last two walks, each as an arrow from its start to its end, and a cross for a capture."""
+    walks, start, cross = [], NONE, ""
+    for player, name in latest:
+        verb, last = name.split()[0], name.split()[-1]
+        if verb == "use":
+            start, cross = SQUARE_NAMES.index(last), ""
+        elif verb == "take":
+            cross = placed(*_centre(SQUARE_NAMES.index(last)), _cross(drawing.seat_colour(player)))
+        elif verb in ("to", "from") and start != NONE:
+            (x, y), (end_x, end_y) = _centre(start), _centre(SQUARE_NAMES.index(last))
+            short = 36 / max(abs(complex(end_x - x, end_y - y)), 36)
+            tip = end_x + (x - end_x) * short, end_y + (y - end_y) * short
+            moved = drawing.arrow([(x, y), tip], drawing.seat_colour(player), 4, 0.55) * (short < 1)
+            walks.append(moved + cross)
+    yield from walks[-2:]
+
+
+def _cross(colour: str) -> str:
+    return path("M-16 -16L16 16M16 -16L-16 16", "none", stroke=colour, stroke_width=5, opacity=0.7)
+
+
+def _piece(pos: Position, square: int) -> str:
+    (x, y), strength = _centre(square), int(pos.strength[square])
+    piece = drawing.token(int(pos.pieces[1]) >> square & 1, x, y + 2, 21, strength)
+    if strength == PRIEST:
+        piece += placed(x, y - 16, _CROWN)
+    if square in (pos.piece, pos.victim):
+        dashes = "none" if square == pos.piece else "7 7"
+        piece += _square(square, "none", stroke=INK, stroke_width=4, stroke_dasharray=dashes, rx=8)
+    if square == pos.tired:
+        piece += text(x + 31, y + 28, "moved", 10, "end")
+    return piece
+
+
+def _side(pos: Position, config: Config, owner: int) -> str:
+    top, left = TOP + 128 * (1 - owner), PANEL_LEFT + 14
+    score = f"{pos.points[owner]} of {config.points_to_win} points"
+    parts = [drawing.seat_card(owner, top, 118, score, pos.player == owner)]
+    if pos.marker == owner:
+        parts.append(
+            placed(left + 8, top + 55, _FLAG) + text(left + 24, top + 55, "holds the marker", 13)
+        )
+    if pos.tokens[owner]:
+        parts.append(
+            drawing.die(left + 170, top + 55, 17, 0)
+            + text(left + 186, top + 55, "reroll token", 13)
+        )
+    lost = [kind for kind in range(1, PRIEST + 1) for _ in range(pos.captured[owner, kind])]
+    parts.append(text(left, top + 92, "lost:" if lost else "lost: none", 13, fill=FAINT))
+    parts += [
+        drawing.token(owner, left + 44 + 22 * n, top + 92, 9.5, kind) for n, kind in enumerate(lost)
+    ]
+    return "".join(parts)
+
+
+def _dice(pos: Position) -> str:
+    top, over = TOP + 256, pos.player == GAME_OVER
+    parts = [drawing.card(top, 130, "Dice" if over else f"player_{pos.mover}'s dice")]
+    for die in range(0 if over else 2):
+        x, in_use = PANEL_LEFT + 112 + 100 * die, pos.piece != NONE and die == pos.die
+        parts.append(drawing.die(x, top + 66, 56, int(pos.dice[die]), faded=bool(pos.spent[die])))
+        note = "in use" if in_use else "spent" if pos.spent[die] else ""
+        parts.append(text(x, top + 112, note, 13, "middle"))
+    return "".join(parts)
+
+
+@functools.cache
+def _key() -> str:
+    entries = (
+        (drawing.token(0, 0, 0, 11, 3), "strength: the pips that a capture costs"),
+        (placed(0, 6, _CROWN), "the priest: taking it scores a point"),
+        (rect(-11, -11, 22, 22, "#f5dd92", stroke=INK), "the objective: hold it alone to score"),
+        (placed(0, 0, _spring(INK), 0.5), "where captured pieces return"),
+        (drawing.arrow([(-11, 0), (6, 0)], FAINT, 3), "the last two walks, start to end"),
+    )
+    return drawing.key(TOP + 396, entries)

@@ -1,0 +1,68 @@
+"""Hununga as text. Every seat sees the board from player_0's side, as the moves name it."""
+
+from collections.abc import Iterator
+
+from meeplezoo.envs.games.hununga.layout import (
+    NONE,
+    OBJECTIVE_SQUARES,
+    PRIEST,
+    RESURRECTION_SQUARES,
+    SIDE,
+    Config,
+    Position,
+)
+from meeplezoo.envs.games.hununga.names import FILES, SQUARE_NAMES
+from meeplezoo.envs.kit import GAME_OVER
+from meeplezoo.envs.kit.drawing import Tint, matching, seat_style
+
+_LETTERS = "XO"
+_LEGEND = "X3: a piece of strength 3 (6 is the priest)   *: objective   +: resurrection square"
+
+
+def text(pos: Position, config: Config, seat: int | None) -> str:
+    ranks = [
+        f"{rank + 1}  " + " ".join(_cell(pos, rank * SIDE + file) for file in range(SIDE)).rstrip()
+        for rank in reversed(range(SIDE))
+    ]
+    sides = [_side(pos, config, owner) for owner in range(2)]
+    return "\n".join([*ranks, "   " + "   ".join(FILES), _LEGEND, "", *sides, *_turn(pos)])
+
+
+def tint(text: str) -> Iterator[Tint]:
+    pieces = {rf"{letter}\d": seat_style(seat) for seat, letter in enumerate(_LETTERS)}
+    return matching(text, pieces | {r"\*": "bold yellow", r"\+": "cyan", r"(?<= )\.": "dim"})
+
+
+def _cell(pos: Position, square: int) -> str:
+    mark = "*" if square in OBJECTIVE_SQUARES else "+" if square in RESURRECTION_SQUARES else ""
+    if not pos.strength[square]:
+        return f"{mark or '.':3}"
+    owner = int(pos.pieces[1]) >> square & 1
+    return f"{_LETTERS[owner]}{pos.strength[square]}{mark:1}"
+
+
+def _side(pos: Position, config: Config, seat: int) -> str:
+    facts = [f"{pos.points[seat]} of {config.points_to_win} points"]
+    if pos.marker == seat:
+        facts.append("holds the marker")
+    if pos.tokens[seat]:
+        facts.append("has a reroll token")
+    lost = [str(kind) for kind in range(1, PRIEST + 1) for _ in range(pos.captured[seat, kind])]
+    if lost:
+        facts.append(f"has lost {' '.join(lost)}")
+    return f"player_{seat} ({_LETTERS[seat]}): {', '.join(facts)}"
+
+
+def _turn(pos: Position) -> Iterator[str]:
+    if pos.player == GAME_OVER:
+        return
+    dice = [
+        f"{pips} (spent)" if spent else str(pips or "?")
+        for pips, spent in zip(pos.dice, pos.spent, strict=True)
+    ]
+    yield f"player_{pos.mover}'s dice: {' and '.join(dice)}"
+    if pos.piece != NONE:
+        aim = "" if pos.victim == NONE else f" to take {SQUARE_NAMES[pos.victim]}"
+        yield f"The piece on {SQUARE_NAMES[pos.piece]} is using the {pos.dice[pos.die]}{aim}."
+    elif pos.tired != NONE:
+        yield f"The piece on {SQUARE_NAMES[pos.tired]} may not use the other die."

@@ -1,0 +1,83 @@
+"""Walks that take pawns, estimated from distances on an empty board."""
+
+from meeplezoo.envs.games.viginti.layout import D20, FAR, Config, Position
+from meeplezoo.envs.kit import Array, bit, compiled, compiled_apart, has, scratch, wide
+
+
+@compiled
+def list_enemies(pos: Position, config: Config, seat: int, squares: Array) -> int:
+    """Put the squares of the other seats' pawns in `squares`, and give their number."""
+    count = 0
+    for other in range(config.players):
+        for index in range(pos.standing[other] if other != seat else 0):
+            squares[count] = pos.squares[other, index]
+            count += 1
+    return count
+
+
+@compiled
+def forget_tours(cost: Array) -> None:
+    for captures in range(D20 + 2):
+        cost[captures] = FAR if captures else 0
+
+
+@compiled_apart
+def note_tours(
+    config: Config, gait: int, start: int, steps: int, enemies: Array, cost: Array
+) -> None:
+    """Lower `cost[n]`, the steps to n captures, by going to any enemy and then on to the nearest.
+
+    An enemy on `start` itself is taken already.
+    """
+    gone = 0
+    for index in range(len(enemies)):
+        gone |= wide(enemies[index] == start) << index
+    for first in range(len(enemies)):
+        target, taken, captures = first, gone, 0
+        spent = FAR if has(gone, first) else wide(config.distance[gait, start, enemies[first]])
+        while spent <= steps:
+            taken, captures = taken | bit(target), captures + 1
+            cost[captures] = min(cost[captures], spent)
+            onward, nearest = config.distance[gait, enemies[target]], FAR
+            for index in range(len(enemies)):
+                if onward[enemies[index]] < nearest and not has(taken, index):
+                    target, nearest = index, wide(onward[enemies[index]])
+            spent += nearest
+
+
+@compiled
+def best_tours(
+    config: Config, gait: int, starts: Array, steps: int, enemies: Array, cost: Array
+) -> None:
+    forget_tours(cost)
+    for start in starts:
+        note_tours(config, gait, wide(start), steps, enemies, cost)
+
+
+@compiled
+def captures_within(cost: Array, steps: int) -> int:
+    captures = 0
+    while cost[captures + 1] <= steps:
+        captures += 1
+    return captures
+
+
+@compiled
+def chance_to_walk(steps: int, die: int) -> float:
+    return max(die + 1 - wide(steps), 0) / die
+
+
+@compiled
+def mean_captures(cost: Array, die: int) -> float:
+    mean = 0.0
+    for captures in range(1, captures_within(cost, die) + 1):
+        mean += chance_to_walk(cost[captures], die)
+    return mean
+
+
+@compiled_apart
+def expect(config: Config, gait: int, starts: Array, die: int, enemies: Array) -> float:
+    """The mean captures of a walk from the best of `starts`, chosen once the die is rolled."""
+    cost = scratch()
+    best_tours(config, gait, starts, die, enemies, cost)
+    return mean_captures(cost, die)

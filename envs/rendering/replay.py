@@ -1,0 +1,79 @@
+"""Writes a replay, as a page or as a GIF."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, BinaryIO, Final
+
+import numpy as np
+
+from meeplezoo.envs.core.inner_state import InnerState
+from meeplezoo.envs.core.state import State, unwrap_state
+from meeplezoo.envs.kit.errors import check_choice, check_whole
+from meeplezoo.envs.rendering import picture, raster
+from meeplezoo.envs.rendering.frames import frames
+from meeplezoo.envs.rendering.replay_page import page
+from meeplezoo.envs.storage.files import atomic_write
+from meeplezoo.envs.storage.records import final_state, names_in, read_record
+
+MOST_GIF_FRAMES: Final = 300
+_GIF_WIDTH: Final = 720
+_FRAME_MS, _LAST_FRAME_MS = 300, 3000
+
+
+def write_replay(
+    record: Mapping[str, Any] | State | str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    seat: int | None = None,
+) -> Path:
+    """Write a game as one web page to step through, or as a GIF.
+
+    Args:
+        record: A record as from `State.record`, the path of its JSON file, or a `State`.
+        out: The file to write. It ends in .html for a page, which needs no other file, or in .gif,
+            which needs the extra `render`.
+        seat: Keep only what this seat saw. By default nothing is hidden.
+
+    Returns:
+        The path that was written.
+
+    Example:
+        >>> import meeplezoo as mz
+        >>> result = mz.tournament("hununga", ["heuristic", "random"], games=2)
+        >>> mz.write_replay(result.record(0), "game.html").name
+        'game.html'
+    """
+    path = Path(out).expanduser()
+    is_gif = check_choice("kind of file", path.suffix.lower(), (".html", ".htm", ".gif")) == ".gif"
+    if is_gif:
+        raster.check_installed("a GIF")
+    if isinstance(record, State):
+        record = record.record()
+    stored = read_record(Path(record)) if isinstance(record, str | os.PathLike) else record
+    end = unwrap_state(final_state(stored))
+    names = names_in(stored, end.rules.players)
+    if seat is not None:
+        seat = check_whole("seat", seat, 0, end.rules.players - 1)
+    viewers = [seat]
+    if seat is None and end.rules.definition.secrets:
+        viewers += range(end.rules.players)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_write(path) as file:
+        if is_gif:
+            _write_gif(file, end, seat)
+        else:
+            file.write(page(end, viewers, names).encode())
+    return path
+
+
+def _write_gif(file: BinaryIO, end: InnerState, seat: int | None) -> None:
+    """A frame for each move, or for a long game as many as fit, evenly."""
+    shown = set(np.linspace(0, len(end.log.moves), MOST_GIF_FRAMES).round().tolist())
+    images = [
+        raster.image(picture.svg(state, seat, latest), _GIF_WIDTH).quantize(method=2)
+        for number, (state, (latest,)) in enumerate(frames(end, [seat]))
+        if number in shown
+    ]
+    durations = [_FRAME_MS] * (len(images) - 1) + [_LAST_FRAME_MS]
+    images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)

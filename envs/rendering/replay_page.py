@@ -1,0 +1,58 @@
+"""The page of a replay. Each frame is a list of the numbers of its picture's parts."""
+
+import base64
+import gzip
+import hashlib
+import html
+import json
+from collections.abc import Sequence
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from meeplezoo.envs.core.inner_state import InnerState
+from meeplezoo.envs.kit.drawing import style
+from meeplezoo.envs.rendering import picture
+from meeplezoo.envs.rendering.frames import frames
+
+
+def page(end: InnerState, viewers: Sequence[int | None], names: Sequence[str]) -> str:
+    css, script, frame = (
+        files(__package__).joinpath(f"replay_page.{kind}").read_text(encoding="utf-8")
+        for kind in ("css", "js", "html")
+    )
+    packed = gzip.compress(
+        json.dumps(_data(end, viewers, names), separators=(",", ":")).encode(), mtime=0
+    )
+    return Template(frame).substitute(
+        title=html.escape(f"{end.rules.name.capitalize()}: {end.status()}"),
+        style=css,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        picture=picture.OPENING + "</svg>",
+        data=base64.b64encode(packed).decode(),
+    )
+
+
+def _data(end: InnerState, viewers: Sequence[int | None], names: Sequence[str]) -> dict[str, Any]:
+    numbers: dict[str, int] = {}
+    views: list[dict[str, Any]] = [{"seat": seat, "frames": [], "moves": []} for seat in viewers]
+    scores, turns = [], []
+    for state, latest in frames(end, viewers):
+        scores.append(state.scores.tolist())
+        turns.append(int(state.position.turn))
+        for view, moves in zip(views, latest, strict=True):
+            parts = picture.parts(state, view["seat"], moves)
+            view["frames"].append([numbers.setdefault(part, len(numbers)) for part in parts])
+            view["moves"] += moves[-1:]
+    seats = [
+        {"name": name, "colour": style.seat_colour(seat), "token": style.token(seat, 0, 0, 9)}
+        for seat, name in enumerate(names)
+    ]
+    return {
+        "parts": list(numbers),
+        "views": views,
+        "scores": scores,
+        "turns": turns,
+        "seats": seats,
+    }

@@ -1,0 +1,125 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from meeplezoo import cli
+
+from helpers import run_python
+
+
+def test_games(command):
+    status, out, _ = command("games")
+    assert status == 0
+    assert "hununga-v0" in out
+
+
+def test_train_then_tournament(command):
+    pytest.importorskip("sb3_contrib")
+    line = "train hununga --steps 512 --out run -o max_turns=50 --num-envs 16"
+    line += " --hidden 8,8 --set gamma=.9"
+    status, out, err = command(line)
+    assert (status, out.strip()) == (0, f"Wrote {Path('run/policy.npz')}")
+    assert "512/512 steps" in err
+    status, out, _ = command("tournament hununga run/policy.npz heuristic --games 10")
+    assert status == 0
+    assert out.index("heuristic") < out.index("run/policy.npz")
+    assert "never overwritten" in command(line)[2]
+    assert "1,024/1,024 steps" in command("train hununga --out run --resume --steps 1_024")[2]
+
+
+def test_one_command_ranks_the_four_baselines_and_any_game_replays(command, tmp_path):
+    status, out, _ = command("tournament hununga --games 12 --out t")
+    assert status == 0
+    assert all(f" {name} " in out for name in ("random", "heuristic", "mcts", "ppo"))
+    links = re.findall(r'<a href="([^"]*)"', (tmp_path / "t/report.html").read_text("utf-8"))
+    assert links
+    assert all((tmp_path / "t" / link).is_file() for link in links)
+    assert command("replay t --game 11")[1] == f"Wrote {Path('t/replays/11.html')}\n"
+    assert "from 0 to 11" in command("replay t --game 12")[2]
+
+
+def test_the_demo_ranks_its_policy(command, monkeypatch):
+    pytest.importorskip("sb3_contrib")
+    monkeypatch.setattr(cli.demo, "_DEMO_STEPS", 4096)
+    status, out, _ = command("demo")
+    assert status == 0
+    assert all(f" {name} " in out for name in ("just trained", "heuristic", "random"))
+
+
+def test_a_factory_in_the_current_folder_and_its_own_error(command, tmp_path):
+    (tmp_path / "broken_bot.py").write_text("def make(game, seed):\n    return {}['key']")
+    status, _, err = command("tournament hununga broken_bot:make random")
+    assert status == 1
+    assert err.startswith("meeplezoo: error: KeyError: 'key'")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("tournament hunuga random random", "did you mean 'hununga'"),
+        ("tournament hununga random", "number of entrants"),
+        ("tournament hununga random no\nsuch\x1b.npz", "does not exist"),
+        ("tournament hununga random random --games many", "Invalid value for '--games'"),
+        ("tournament hununga random random -o max_turns", "--option takes NAME=VALUE"),
+        ("tournament hununga random random -o max_turns=soon", "max_turns must be"),
+        ("tournament hununga random random --players 5", "players must be 2"),
+        ("train hununga", "Missing option '--out'"),
+        ("train hununga --out run --steps -1", "steps must be"),
+        ("train hununga --out run --set gama=1", "did you mean 'gamma'"),
+        ("train hununga --out run --set out=x", "unknown name for --set 'out'"),
+        ("train hununga --out run --gama 1", "--gamma"),
+        ("train hununga --out run --hidden wide", "each of hidden must be"),
+        ("train hununga --out run --config none.toml", "config 'none.toml' does not exist"),
+        ("tournament hununga a=random a=ppo", "two entrants are named 'a'"),
+        ("replay none.json", "the record 'none.json' does not exist"),
+        ("replay none.json --out x.txt", "unknown kind of file '.txt'"),
+        ("play hununa", "did you mean 'hununga'"),
+        ("play hununga --seat 2", "seat must be"),
+        ("play hununga --against nobody", "unknown agent 'nobody'"),
+        ("--import no_such games", "cannot import 'no_such'"),
+        ("--import no_such.py games", "--import 'no_such.py' does not exist"),
+        ("play pig", "put --import FILE.py before the command"),
+        ("dance", "No such command"),
+    ],
+)
+def test_a_mistake_is_one_line_and_a_failure(command, tmp_path, line, cause):
+    status, out, err = command(line)
+    assert status != 0
+    assert (out, err.count("\n"), "\x1b" in err) == ("", 1, False)
+    assert cause in err
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_missing_extra_gets_its_install_command(tmp_path):
+    code = "import sys; sys.modules['torch'] = None; from meeplezoo.cli import main; main()"
+    done = run_python("-c", code, "train", "hununga", "--out", "run", cwd=tmp_path, check=False)
+    assert done.returncode == 1
+    assert done.stderr.strip().endswith('pip install ".[train]"')
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("-m", "meeplezoo", "tournament", "hununga", "\u4e00=random", "random", "--games", 2),
+        ("-c", "import meeplezoo as mz; print(mz.tournament('hununga', ['random'] * 2, games=2))"),
+    ],
+)
+def test_tables_print_in_the_encoding_that_windows_gives_a_file(arguments):
+    assert " random " in run_python(*arguments, PYTHONIOENCODING="cp1252").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("slip.py", r"NameError: name 'gaol' is not defined \(.*slip.py:1, in <module>: gaol"),
+        ("my.game.py", "cannot hold a dot"),
+        ("time.py", "another module is named 'time'"),
+    ],
+)
+def test_a_module_that_cannot_be_imported(command, tmp_path, name, cause):
+    (tmp_path / name).write_text("gaol")
+    status, _, err = command(f"--import {name} games")
+    assert status == 1
+    assert re.search(cause, err)

@@ -1,0 +1,161 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+
+import meeplezoo as mz
+from meeplezoo.envs.core.state import unwrap_state
+from meeplezoo.envs.storage import folders
+from meeplezoo.training import load_tournament
+
+from browser import chromium
+from catalogue import SHOWCASES
+from helpers import pos_of
+from misfits import Caller, Misfit
+
+NASTY = '=cmd|"<script>document.title=1</script><img src=x>\n,\x1b[2J'
+
+
+@pytest.fixture(scope="module")
+def nasty(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("nasty")
+    entrants = {NASTY: Misfit(), "coin": "random", "münze": "random"}
+    return folder, mz.tournament("bluff", entrants, games=90, out=folder)
+
+
+@pytest.mark.parametrize("name", SHOWCASES)
+def test_any_game_replays_from_its_row_of_the_csv(tmp_path, name):
+    result = mz.tournament(name, ["heuristic", "random"], games=12, out=tmp_path, **SHOWCASES[name])
+    again = load_tournament(tmp_path)
+    assert (again.games, again.ratings, again.game) == (result.games, result.ratings, result.game)
+    with (tmp_path / "games.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 12
+    for row in rows:
+        state, seats = again.replay(row), range(result.game.players)
+        assert state.is_over
+        assert state.scores.tolist() == [int(row[f"score_{seat}"]) for seat in seats]
+        assert state.returns.tolist() == [float(row[f"return_{seat}"]) for seat in seats]
+        assert len(unwrap_state(state).log.moves) == int(row["decisions"])
+
+
+def test_how_hununga_was_won_agrees_with_the_moves():
+    result = mz.tournament("hununga", ["random", "random"], games=200)
+    for row in result.games:
+        record = result.replay(row).record()
+        before = result.game.replay(record, upto=len(record["moves"]) - 1)
+        took_priest = pos_of(before).strength[pos_of(before).victim] == 6
+        took_priest &= record["moves"][-1].startswith("from") and row[f"return_{before.player}"] > 0
+        assert row["won_by"] == ("priest" if took_priest else "objective")
+    assert set(result.balance["endings"]["won_by"]["counts"]) == {"priest", "objective"}
+
+
+@pytest.mark.parametrize(("ritual", "ways"), [(True, {"board", "ritual"}), (False, {"board"})])
+def test_covensteads_points_from_the_ritual(ritual, ways):
+    endings = mz.tournament("covenstead", ["random"] * 2, games=100, ritual=ritual).balance[
+        "endings"
+    ]
+    assert set(endings["won_by"]["counts"]) == ways
+    assert (endings["winner_points_from_ritual"]["mean"] > 0) == ritual
+
+
+def test_seat_shares_and_lengths_are_those_of_the_rows():
+    result = mz.tournament("hununga", ["random", "random"], games=300, max_turns=15)
+    decided = [row for row in result.games if not row["truncated"]]
+    balance = result.balance
+    assert 0 < balance["truncated"] == 300 - len(decided) < 300
+    assert balance["seats"][0]["win_share"] == np.mean([row["return_0"] > 0 for row in decided])
+    turns = balance["lengths"]["turns"]
+    assert turns["mean"] == np.mean([row["turns"] for row in result.games])
+    assert (turns["most"], sum(turns["histogram"]["counts"])) == (15, 300)
+
+
+def test_names_stay_text_in_the_csv_and_whole_in_the_json(nasty):
+    folder, result = nasty
+    with (folder / "games.csv").open(encoding="utf-8") as file:
+        cells = {row["player_0"] for row in csv.DictReader(file)}
+    assert cells == {"'" + NASTY.replace("\n", r"\n").replace("\x1b", r"\x1b"), "coin", "münze"}
+    stored = json.loads((folder / "results.json").read_text(encoding="utf-8"))
+    assert (stored["format"], stored["game"], stored["games"]) == (1, "bluff", 90)
+    assert (stored["ratings"], stored["pairwise"]) == (result.ratings, result.pairwise)
+    assert "\x1b" not in str(result)
+
+
+def test_the_report_in_a_browser(nasty):
+    folder, result = nasty
+    with chromium() as browser:
+        browser.get((folder / "report.html").as_uri())
+
+        def texts(selector):
+            return [found.text for found in browser.find_elements("css selector", selector)]
+
+        assert browser.title == "bluff-v0, 2 players: 90 games, seed 0"
+        assert texts("script, img") == []
+        names = [row["name"].partition("\n")[0] for row in result.ratings]
+        assert [text.partition("\\n")[0] for text in texts("#ratings td:first-child")] == names
+        assert texts("#pairwise td")[1].startswith(f"{result.pairwise[0]['share']:.0%}")
+        assert "KeyError: '=1+1 <b>'" in texts("#forfeits td")
+        assert len(texts("#doubts tbody tr")) == sum(not p["significant"] for p in result.pairwise)
+        charts = browser.find_elements("css selector", "svg")
+        assert [chart.size["width"] > 300 for chart in charts] == [True] * 4
+        assert browser.execute_script("return performance.getEntriesByType('resource')") == []
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"seed": 1}, "it has seed=0, not 1"),
+        ({"games": 10}, "it has games=8, not 10"),
+        ({"max_turns": 9}, "it has max_turns=1000, not 9"),
+        ({"entrants": ["random", "heuristic", "random"]}, "it has 2 entrants, not 3"),
+        ({"entrants": {"random": "random", "heuristic": "random"}}, "agent='heuristic', not 'ran"),
+        ({"challenger": "random"}, "it has challenger=None"),
+    ],
+)
+def test_a_different_set_up_in_the_same_folder_is_refused(tmp_path, change, cause):
+    asked = {"entrants": ["random", "heuristic"], "games": 8, "out": tmp_path}
+    first = mz.tournament("hununga", **asked)
+    with pytest.raises(ValueError, match=f"holds a different tournament: .*{cause}"):
+        mz.tournament("hununga", **asked | change)
+    again = mz.tournament("hununga", **asked)
+    assert (again.games, again.games_per_second) == (first.games, None)
+
+
+def test_other_weights_under_the_same_name_are_refused(tmp_path):
+    def play(bias):
+        agent = mz.policy_agent(lambda observations, masks: masks + bias)
+        return mz.tournament("bluff", {"net": agent, "coin": "random"}, games=4, out=tmp_path)
+
+    assert play(np.zeros(3)).games == play(np.zeros(3)).games
+    with pytest.raises(ValueError, match="the entrant 'net' had other weights"):
+        play(np.arange(3))
+
+
+def test_another_setting_under_the_same_name_is_refused_and_a_counter_is_not(tmp_path):
+    used = Caller(True)
+    for _ in range(2):
+        mz.tournament("bluff", [used, "random"], games=4, out=tmp_path)
+    with pytest.raises(ValueError, match="'Caller' had other weights or settings"):
+        mz.tournament("bluff", [Caller(False), "random"], games=4, out=tmp_path)
+
+
+def test_a_folder_with_other_files_or_in_use_is_refused(tmp_path):
+    with folders.locked(tmp_path), pytest.raises(FileExistsError, match="another process"):
+        mz.tournament("bluff", ["random"] * 2, games=2, out=tmp_path)
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(FileExistsError, match="name a new or empty folder"):
+        mz.tournament("bluff", ["random"] * 2, games=2, out=tmp_path)
+    assert (tmp_path / "report.html").read_text() == "mine"
+
+
+def test_a_damaged_batch_is_named_and_is_played_again_once_removed(tmp_path):
+    def play():
+        return mz.tournament("bluff", ["random"] * 2, games=100, out=tmp_path).games
+
+    games, batch = play(), tmp_path / "batches" / "0000001.npz"
+    batch.write_bytes(batch.read_bytes()[:100])
+    with pytest.raises(ValueError, match="0000001.npz' is missing or damaged"):
+        play()
+    batch.unlink()
+    assert play() == games

@@ -1,0 +1,1 @@
+"""Intervals, charts and terminal output, shared by training and tournaments."""

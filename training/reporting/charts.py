@@ -1,0 +1,140 @@
+"""Small SVG charts, for learning curves and reports. Labels are escaped, so they stay text."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Final
+
+from meeplezoo.envs.kit.drawing import shapes
+from meeplezoo.envs.kit.drawing.shapes import Value, circle, element, line, polygon, rect
+from meeplezoo.training.reporting.display import printable
+
+# Okabe and Ito's colours, which most people with colour blindness can tell apart.
+COLOURS: Final = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+_DASHES: Final = ("none", "7 3", "2 3", "9 3 2 3")
+_GRID: Final = "#dddddd"
+_LONGEST_LABEL: Final = 28
+
+
+def shortened(text: str) -> str:
+    """Both ends of a long name, since paths and options differ at the end."""
+    half = _LONGEST_LABEL // 2
+    return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def _text(x: float, y: float, words: str, anchor: str = "start") -> str:
+    return shapes.text(x, y, printable(words), 12, anchor)
+
+
+def _heading(title: str, x: float = 0, y: float = 9) -> str:
+    return shapes.text(x, y, printable(title), 14, font_weight="bold")
+
+
+def _picture(title: str, width: int, height: int, parts: Iterable[str]) -> str:
+    content = "\n".join(["", rect(0, 0, width, height, "white"), *parts, ""])
+    frame: dict[str, Value] = {"viewBox": f"0 0 {width} {height}", "width": width}
+    label = {"role": "img", "aria_label": printable(title)}
+    style = {"font_family": "sans-serif", "fill": "#222222"}
+    return element("svg", content, xmlns=shapes.NAMESPACE, **frame, **label, **style) + "\n"
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    """Up to seven round numbers from `low` to `high`."""
+    rough = (high - low or 1) / 6
+    unit = 10 ** math.floor(math.log10(rough))
+    step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= rough)
+    return [step * n for n in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
+
+
+def _brief(count: float) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if count >= size:
+            return f"{count / size:g}{suffix}"
+    return f"{count:g}"
+
+
+def curves(title: str, across: str, lines: Mapping[str, Sequence[Sequence[float]]]) -> str:
+    """Shares against a count. A point is the count, the share, and its interval's two ends."""
+    left, right, top, bottom = 48, 500, 34, 254
+    most = max(point[0] for points in lines.values() for point in points)
+
+    def place(count: float, share: float) -> tuple[float, float]:
+        return left + (right - left) * count / most, bottom - (bottom - top) * share
+
+    parts = [_heading(title, left, 15)]
+    for share in (0, 0.25, 0.5, 0.75, 1):
+        parts.append(line([place(0, share), place(most, share)], _GRID, 1))
+        parts.append(_text(left - 6, place(0, share)[1], f"{share:.0%}", "end"))
+    parts += [_text(place(at, 0)[0], bottom + 13, _brief(at), "middle") for at in _ticks(0, most)]
+    parts.append(_text((left + right) / 2, bottom + 31, across, "middle"))
+    for number, (label, points) in enumerate(lines.items()):
+        colour, y = COLOURS[number % len(COLOURS)], top + 6 + 19 * number
+        dashes = _DASHES[number % len(_DASHES)]
+        band = [place(p[0], p[2]) for p in points] + [place(p[0], p[3]) for p in points[::-1]]
+        parts.append(polygon(band, colour, opacity=0.15))
+        dots = [place(*point[:2]) for point in points]
+        parts.append(line(dots, colour, 2, stroke_dasharray=dashes))
+        parts += [circle(*dot, 2, colour) for dot in dots]
+        parts.append(line([(right + 14, y), (right + 42, y)], colour, 2, stroke_dasharray=dashes))
+        parts.append(_text(right + 48, y, shortened(label)))
+    return _picture(title, 740, max(bottom + 46, top + 19 * len(lines)), parts)
+
+
+def _label_width(labels: Iterable[str]) -> float:
+    return 12 + 7.2 * max(len(shortened(printable(label))) for label in labels)
+
+
+def intervals(
+    title: str,
+    spans: Sequence[tuple[str, float, float, float]],
+    even: float,
+    shown: Callable[[float], str],
+    width: int = 440,
+) -> str:
+    """A dot and its interval for each label, and a line at `even`."""
+    left, right, bottom = _label_width(span[0] for span in spans), width - 60, 26 + 22 * len(spans)
+    low, high = min(even, *(span[2] for span in spans)), max(even, *(span[3] for span in spans))
+    low, high = low - 0.05 * (high - low), high + 0.05 * (high - low)
+
+    def across(value: float) -> float:
+        return left + (right - left) * (value - low) / (high - low or 1)
+
+    parts = [_heading(title)]
+    for tick in _ticks(low, high):
+        parts.append(line([(across(tick), 26), (across(tick), bottom)], _GRID, 1))
+        parts.append(_text(across(tick), bottom + 11, shown(tick), "middle"))
+    parts.append(line([(across(even), 24), (across(even), bottom + 2)], "#555555", 1))
+    for number, (label, value, least, most) in enumerate(spans):
+        y = 37 + 22 * number
+        parts.append(_text(left - 8, y, shortened(printable(label)), "end"))
+        parts.append(line([(across(least), y), (across(most), y)], COLOURS[0], 2))
+        parts.append(circle(across(value), y, 4, COLOURS[0]))
+        parts.append(_text(width - 2, y, shown(value), "end"))
+    return _picture(title, width, bottom + 22, parts)
+
+
+def bars(title: str, counts: Mapping[str, int]) -> str:
+    left, total, parts = _label_width(counts), sum(counts.values()), [_heading(title)]
+    for number, (label, count) in enumerate(counts.items()):
+        y, length = 28 + 22 * number, (330 - left) * count / max(counts.values())
+        parts.append(_text(left - 8, y + 8, shortened(label), "end"))
+        parts.append(rect(left, y, length, 16, COLOURS[0]))
+        parts.append(_text(left + length + 6, y + 8, f"{count / total:.1%} ({count:,})"))
+    return _picture(title, 440, 32 + 22 * len(counts), parts)
+
+
+def histogram(title: str, first: int, width: int, counts: Sequence[int]) -> str:
+    """Bars for `width` whole numbers each, from `first` on."""
+    left, bottom, each, parts = 42, 130, min(384 / len(counts), 48), [_heading(title)]
+    tallest = max(counts) / sum(counts)
+    for tick in _ticks(0, tallest)[::2]:
+        y = bottom - 100 * tick / tallest
+        parts.append(line([(left, y), (left + each * len(counts), y)], _GRID, 1))
+        parts.append(_text(left - 6, y, f"{tick:.0%}", "end"))
+    for number, count in enumerate(counts):
+        height = 100 * count / max(counts)
+        parts.append(rect(left + each * number, bottom - height, each - 1, height, COLOURS[0]))
+    for tick in _ticks(first, first + width * len(counts) - 1):
+        if tick == int(tick):
+            x = left + each * (tick - first + 0.5) / width
+            parts.append(_text(x, bottom + 11, f"{tick:,.0f}", "middle"))
+    return _picture(title, 440, bottom + 22, parts)

@@ -1,0 +1,1 @@
+"""What any trainer needs: settings, the run's folder, checkpoints and evaluation."""

@@ -1,0 +1,54 @@
+"""All that a run needs to go on, in one file of tensors and plain values."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Final
+
+import torch
+
+from meeplezoo.envs.core.game import Game
+from meeplezoo.envs.core.stamp import check_stamp, stamp
+from meeplezoo.envs.kit.errors import quoted
+from meeplezoo.envs.storage.files import atomic_write
+from meeplezoo.training.runs.curve import Point
+
+CHECKPOINT_FORMAT: Final = 1
+_STORED_AS: Final = {"games": "tables"}
+
+Snapshot = dict[str, torch.Tensor]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """The run between two rollouts. What draws at random is seeded anew from `steps`."""
+
+    steps: int = 0
+    seconds: float = 0.0
+    policy: Snapshot = field(default_factory=dict)
+    optimizer: dict[str, Any] = field(default_factory=dict)
+    league: tuple[Snapshot, ...] = ()
+    games: list[dict[str, torch.Tensor]] = field(default_factory=list)
+    curve: tuple[Point, ...] = ()
+    best: Snapshot = field(default_factory=dict)
+    best_share: float = -1.0
+
+
+def save_checkpoint(path: Path, game: Game, checkpoint: Checkpoint) -> None:
+    parts = {_STORED_AS.get(name, name): value for name, value in vars(checkpoint).items()}
+    with atomic_write(path) as file:
+        torch.save(stamp(game, CHECKPOINT_FORMAT) | parts, file)
+
+
+def load_checkpoint(path: Path, game: Game) -> Checkpoint:
+    what = f"the checkpoint {quoted(str(path))}"
+    try:
+        stored = torch.load(path, "cpu", weights_only=True)
+    except Exception as error:  # zipfile, pickle and torch each have their own
+        raise ValueError(f"{what} is damaged: {quoted(error)}") from error
+    check_stamp(what, stored, game, CHECKPOINT_FORMAT)
+    try:
+        names = (part.name for part in dataclasses.fields(Checkpoint))
+        return Checkpoint(**{name: stored[_STORED_AS.get(name, name)] for name in names})
+    except KeyError as error:
+        raise ValueError(f"{what} is damaged: it has no {error}") from None

@@ -1,0 +1,57 @@
+"""A run's folder, and run.json in it, which says how the run was set up."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Final
+
+from meeplezoo.envs.core.game import Game
+from meeplezoo.envs.core.stamp import stamp
+from meeplezoo.envs.storage import folders
+from meeplezoo.envs.storage.files import read_json, write_json
+
+RUN_FORMAT: Final = 1
+CHECKPOINT: Final = "checkpoint.pt"
+_RUN: Final = "run.json"
+_PACKAGES: Final = ("meeplezoo", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
+_MOST_BYTES: Final = 1 << 20
+
+
+def stored_run(folder: Path, resume: bool) -> Any:
+    """The run.json to go on from, or None if the folder is free for a new run."""
+    if resume and (folder / _RUN).exists():
+        return read_json("the run", folder / _RUN, _MOST_BYTES)
+    _check_unused(folder)
+    return None
+
+
+@contextlib.contextmanager
+def running_in(
+    folder: Path, game: Game, settings: Mapping[str, Any], stored: Any
+) -> Iterator[None]:
+    """Lock the folder and write run.json. A new run that fails at once leaves nothing behind."""
+    with folders.locked(folder):
+        if stored is None:
+            _check_unused(folder)
+        run = {"settings": settings, **_versions(stored or {})}
+        write_json(folder / _RUN, stamp(game, RUN_FORMAT) | run)
+        try:
+            yield
+        except BaseException:
+            if stored is None and not (folder / CHECKPOINT).exists():
+                shutil.rmtree(folder / "tensorboard", ignore_errors=True)
+                (folder / _RUN).unlink()
+            raise
+
+
+def _check_unused(folder: Path) -> None:
+    advice = "go on with --resume (resume=True), or " * (folder / _RUN).exists()
+    folders.check_unused(folder, f"a run is never overwritten: {advice}name a new or empty folder")
+
+
+def _versions(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that the run began with, and any others that it went on with."""
+    now = folders.versions(_PACKAGES)
+    first, later = stored.get("versions", now), stored.get("resumed_with", [])
+    return {"versions": first, "resumed_with": later + [now] * (now not in [first, *later])}

@@ -1,0 +1,1 @@
+"""The trainer that is built on Stable-Baselines3's MaskablePPO."""

@@ -1,0 +1,181 @@
+"""A tournament as one page that needs no other file, and runs no script."""
+
+import html
+import importlib.metadata
+import itertools
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib.resources import files
+from typing import Any, Final
+
+from meeplezoo.training.reporting import charts
+from meeplezoo.training.reporting.display import printable
+from meeplezoo.training.tournaments.results import terminal
+from meeplezoo.training.tournaments.results.analysis import Analysis
+from meeplezoo.training.tournaments.results.standings import Pair
+
+_MOST_DOUBTS: Final = 200
+_POLICY: Final = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+
+def escaped(text: str) -> str:
+    return html.escape(printable(text))
+
+
+def page(analysis: Analysis, samples: Mapping[int, str]) -> str:
+    style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
+    title, challenger = escaped(terminal.title(analysis)), analysis.setup.challenger
+    kind = "A round robin" if challenger is None else f"{escaped(challenger)} against the field"
+    sections = [section(analysis) for section in (_ratings, _pairwise, _forfeits, _balance)]
+    body = "\n".join(itertools.chain(*sections, _replays(analysis, samples), _setup(analysis)))
+    return (
+        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        f'<link rel="icon" href="data:,">\n<title>{title}</title>\n<style>\n{style}</style>\n'
+        f"</head>\n<body>\n<h1>{title}</h1>\n"
+        f'<p class="note">{kind}. Each table plays once from each turn of the seats, on one seed. '
+        "Intervals are 95%, and count those games as one sample.</p>\n"
+        f"{body}\n</body>\n</html>\n"
+    )
+
+
+def _table(
+    name: str, headings: Iterable[str], rows: Iterable[Iterable[object]], kind: str = ""
+) -> str:
+    head = "".join(f"<th>{escaped(heading)}</th>" for heading in headings)
+    lines = ("".join(f"<td>{escaped(str(cell))}</td>" for cell in row) for row in rows)
+    return _framed(name, kind, head, lines)
+
+
+def _framed(name: str, kind: str, head: str, lines: Iterable[str]) -> str:
+    body = "\n".join(f"<tr>{line}</tr>" for line in lines)
+    return (
+        f'<div class="scroll"><table id="{name}" class="{kind}">\n<thead><tr>{head}</tr></thead>\n'
+        f"<tbody>\n{body}\n</tbody></table></div>"
+    )
+
+
+def _ratings(analysis: Analysis) -> Iterator[str]:
+    yield "<h2>Ratings</h2>"
+    yield _table("ratings", *terminal.ranking(analysis))
+    spans = [(row["name"], row["rating"], row["low"], row["high"]) for row in analysis.ratings]
+    yield charts.intervals("Rating", spans, 0, "{:+.0f}".format, width=740)
+    yield (
+        '<p class="note">Bradley-Terry strengths on the Elo scale, with mean zero. Wins are for '
+        "each seat held: a shared win is split, and a game that is cut off is nobody's.</p>"
+    )
+    doubts = [pair for pair in analysis.pairwise if not pair["significant"]]
+    if not doubts:
+        yield "<p>Every difference between two ratings is significant.</p>"
+        return
+    yield "<p>These differences are <strong>not significant</strong>:</p>"
+    rows = [
+        (
+            p["first"],
+            p["second"],
+            f"{p['difference']:+.0f}",
+            f"{p['difference_low']:+.0f} to {p['difference_high']:+.0f}",
+        )
+        for p in doubts[:_MOST_DOUBTS]
+    ]
+    yield _table("doubts", ("Entrant", "Over", "Difference", "95% interval"), rows, "wordy")
+    if len(doubts) > len(rows):
+        yield f"<p>And {len(doubts) - len(rows):,} more, which results.json lists.</p>"
+
+
+def _pairwise(analysis: Analysis) -> Iterator[str]:
+    names, cells = [row["name"] for row in analysis.ratings], {}
+    for pair in analysis.pairwise:
+        cells[pair["first"], pair["second"]] = _heat(pair, False)
+        cells[pair["second"], pair["first"]] = _heat(pair, True)
+    labels = [f'<th title="{escaped(n)}">{escaped(charts.shortened(n))}</th>' for n in names]
+    lines = (
+        label + "".join(cells.get((name, rival), "<td></td>") for rival in names)
+        for name, label in zip(names, labels, strict=True)
+    )
+    yield "<h2>Head to head</h2>"
+    yield _framed("pairwise", "heat", "<th></th>" + "".join(labels), lines)
+    yield (
+        '<p class="note">The row\'s share against the column, in the games that either of them '
+        "won; a game that is cut off or shared counts half. Ratings hide cycles, which show here "
+        "as blue below the diagonal.</p>"
+    )
+
+
+def _heat(pair: Pair, turned: bool) -> str:
+    share, low, high = pair["share"], pair["share_low"], pair["share_high"]
+    if share is None or low is None or high is None:
+        return "<td>none</td>"
+    if turned:
+        share, low, high = 1 - share, 1 - high, 1 - low
+    colour = "0,114,178" if share > 0.5 else "213,94,0"
+    return (
+        f'<td style="background:rgba({colour},{1.1 * abs(share - 0.5):.2f})" '
+        f'title="{pair["duels"]:,} duels">{share:.0%}'
+        f"<small>{100 * low:.0f} to {100 * high:.0f}</small></td>"
+    )
+
+
+def _forfeits(analysis: Analysis) -> Iterator[str]:
+    if analysis.forfeits:
+        yield "<h2>Forfeits</h2>"
+        headings = ("Entrant", "Kind", "Games", "First in game", "Its cause")
+        yield _table("forfeits", headings, (row.values() for row in analysis.forfeits), "wordy")
+
+
+def _balance(analysis: Analysis) -> Iterator[str]:
+    facts, figures = analysis.balance, []
+    yield "<h2>Balance</h2>"
+    yield (
+        f"<p>Of {facts['games']:,} games, {facts['truncated']:,} were cut off and "
+        f"{facts['forfeited']:,} forfeited. Forfeits are left out below.</p>"
+    )
+    if facts["seats"]:
+        even = 1 / len(facts["seats"])
+        spans = [
+            (f"player_{s['seat']}", s["win_share"], s["low"], s["high"]) for s in facts["seats"]
+        ]
+        chart = charts.intervals("Wins by seat", spans, even, "{:.1%}".format)
+        figures.append((chart, f"Among games that were decided. The line is even, at {even:.1%}."))
+    described = {f"{name} in a game": values for name, values in facts["lengths"].items()}
+    for name, values in (facts["endings"] | described).items():
+        figures.append(_figure(name.replace("_", " ").capitalize(), values))
+    yield '<div class="figures" id="balance">'
+    yield from (f"<figure>{c}<figcaption>{escaped(t)}</figcaption></figure>" for c, t in figures)
+    yield "</div>"
+
+
+def _figure(title: str, values: Mapping[str, Any]) -> tuple[str, str]:
+    if "counts" in values:
+        won = sum(values["counts"].values())
+        return charts.bars(title, values["counts"]), f"Among the {won:,} games that were won."
+    caption = (
+        f"Mean {values['mean']:,.1f}, median {values['median']:,.0f}; "
+        f"80% lie from {values['10%']:,.0f} to {values['90%']:,.0f}."
+    )
+    return charts.histogram(title, **values["histogram"]), caption
+
+
+def _replays(analysis: Analysis, samples: Mapping[int, str]) -> Iterator[str]:
+    yield '<h2>Replays</h2>\n<ul id="replays">'
+    for number, reason in samples.items():
+        row = analysis.rows[number]
+        seats = ", ".join(row[f"player_{seat}"] for seat in range(analysis.game.players))
+        link = f'<a href="replays/{number}.html">Game {number}</a>'
+        yield f"<li>{link}, {reason}: {escaped(seats)}</li>"
+    yield '</ul>\n<p class="note">For any other: <code>meeplezoo replay FOLDER --game N</code></p>'
+
+
+def _setup(analysis: Analysis) -> Iterator[str]:
+    setup = analysis.setup
+    facts: Sequence[tuple[str, object]] = [
+        ("meeplezoo", importlib.metadata.version("meeplezoo")),
+        *((name, json.dumps(value)) for name, value in setup.game.options.items()),
+        ("batch_size", setup.batch_size),
+        ("move_timeout", setup.move_timeout or "none"),
+    ]
+    yield "<h2>Set-up</h2>"
+    entrants = (entrant.values() for entrant in setup.entrants)
+    yield _table("entrants", ("Entrant", "Agent", "Checksum"), entrants, "wordy")
+    yield _table("settings", ("Setting", "Value"), facts, "wordy")

@@ -1,0 +1,109 @@
+"""The ranking and the pairwise table, from a tournament's games."""
+
+import itertools
+from collections import Counter
+from typing import TypedDict
+
+import numpy as np
+
+from meeplezoo.training.reporting.shares import shares_of_win
+from meeplezoo.training.tournaments.results import ratings
+from meeplezoo.training.tournaments.results.played import NOBODY
+from meeplezoo.training.tournaments.results.rows import GameRows
+
+
+class Rating(TypedDict):
+    """One entrant's line of the ranking. The intervals are 95%."""
+
+    name: str
+    rating: float
+    low: float
+    high: float
+    win_share: float
+    win_share_low: float
+    win_share_high: float
+    games: int
+    forfeits: int
+
+
+class Pair(TypedDict):
+    """Two entrants, the better rated first. The shares are None if they had no duel."""
+
+    first: str
+    second: str
+    duels: int
+    share: float | None
+    share_low: float | None
+    share_high: float | None
+    difference: float
+    difference_low: float
+    difference_high: float
+    significant: bool
+
+
+class Forfeits(TypedDict):
+    name: str
+    kind: str
+    count: int
+    first_game: int
+    first_cause: str
+
+
+def standings(names: list[str], games: GameRows) -> tuple[list[Rating], list[Pair]]:
+    seating, returns = games.seating, games.columns["returns"]
+    fit = ratings.rate(len(names), seating, returns)
+    wins = shares_of_win(returns, games.columns["truncated"])
+    shares = ratings.win_shares(len(names), seating, wins)
+    order = sorted(range(len(names)), key=lambda entrant: -round(fit.rating(entrant).value, 6))
+    ranking = []
+    for entrant in order:
+        rating, share = fit.rating(entrant), shares[entrant]
+        ranking.append(
+            Rating(
+                name=names[entrant],
+                rating=rating.value,
+                low=rating.low,
+                high=rating.high,
+                win_share=share.value,
+                win_share_low=share.low,
+                win_share_high=share.high,
+                games=int((seating == entrant).any(axis=1).sum()),
+                forfeits=int(np.count_nonzero(games.forfeited_by == entrant)),
+            )
+        )
+    return ranking, [_pair(names, fit, *pair) for pair in itertools.combinations(order, 2)]
+
+
+def _pair(names: list[str], fit: ratings.Fit, first: int, second: int) -> Pair:
+    (duels, share), gap = fit.head_to_head(first, second), fit.difference(first, second)
+    return Pair(
+        first=names[first],
+        second=names[second],
+        duels=duels,
+        share=share and share.value,
+        share_low=share and share.low,
+        share_high=share and share.high,
+        difference=gap.value,
+        difference_low=gap.low,
+        difference_high=gap.high,
+        significant=gap.low > 0,
+    )
+
+
+def forfeits(names: list[str], games: GameRows) -> list[Forfeits]:
+    """A row for each entrant and kind of fault."""
+    counts, firsts = Counter[tuple[int, str]](), dict[tuple[int, str], int]()
+    for game in np.flatnonzero(games.forfeited_by != NOBODY).tolist():
+        key = int(games.forfeited_by[game]), games.columns["forfeit_kind"][game]
+        counts[key] += 1
+        firsts.setdefault(key, game)
+    return [
+        Forfeits(
+            name=names[entrant],
+            kind=kind,
+            count=counts[entrant, kind],
+            first_game=game,
+            first_cause=games.columns["forfeit_cause"][game],
+        )
+        for (entrant, kind), game in sorted(firsts.items())
+    ]

@@ -1,0 +1,67 @@
+"""A tournament's result for the terminal, and the phrases that its report shares."""
+
+from typing import Final
+
+from rich import box
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from meeplezoo.training.reporting.display import printable
+from meeplezoo.training.tournaments.results.analysis import Analysis
+
+_MOST_REMARKS: Final = 8
+
+
+def title(analysis: Analysis) -> str:
+    cut_off = int(analysis.rows.columns["truncated"].sum())
+    return (
+        f"{analysis.game.id}, {analysis.game.players} players: {len(analysis.rows):,} games, "
+        f"seed {analysis.setup.seed}" + (f", {cut_off:,} cut off" if cut_off else "")
+    )
+
+
+def ranking(analysis: Analysis) -> tuple[list[str], list[list[str]]]:
+    """The headings, and the cells of each entrant."""
+    headings = ["Entrant", "Rating", "95% interval", "Wins", "95% interval", "Games", "Forfeits"]
+    shown = len(headings) - (not analysis.forfeits)
+    rows = [
+        [
+            row["name"],
+            f"{round(row['rating']):+}",
+            f"{round(row['low']):+} to {round(row['high']):+}",
+            f"{row['win_share']:.1%}",
+            f"{100 * row['win_share_low']:.1f} to {100 * row['win_share_high']:.1f}",
+            f"{row['games']:,}",
+            f"{row['forfeits']:,}",
+        ][:shown]
+        for row in analysis.ratings
+    ]
+    return headings[:shown], rows
+
+
+def summary(analysis: Analysis) -> Group:
+    (first, *headings), rows = ranking(analysis)
+    table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
+    table.add_column(first, overflow="fold")
+    for heading in headings:
+        table.add_column(heading, justify="right", no_wrap=True)
+    for name, *cells in rows:
+        table.add_row(Text(printable(name)), *cells)
+    doubts = [
+        f"Not significant: {pair['first']} over {pair['second']}."
+        for pair in analysis.pairwise
+        if not pair["significant"]
+    ]
+    faults = [
+        f"{row['name']} forfeited {row['count']:,} ({row['kind']}); "
+        f"first in game {row['first_game']}: {row['first_cause']}"
+        for row in analysis.forfeits
+    ]
+    lines = [*_first_few(doubts), *_first_few(faults)]
+    return Group(Text(title(analysis)), table, *(Text(printable(line)) for line in lines))
+
+
+def _first_few(lines: list[str]) -> list[str]:
+    more = len(lines) - _MOST_REMARKS
+    return lines if more <= 1 else [*lines[:_MOST_REMARKS], f"And {more:,} more."]

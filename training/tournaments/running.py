@@ -1,0 +1,202 @@
+"""Runs a tournament: checks the request, has the missing batches played, and writes the results."""
+
+import contextlib
+import math
+import os
+import time
+from pathlib import Path
+from typing import Any, Final
+
+import numpy as np
+
+from meeplezoo.envs.core.batch import unwrap_batch
+from meeplezoo.envs.core.decisions import LoneDecision
+from meeplezoo.envs.core.game import Game, load_for
+from meeplezoo.envs.core.strategy import strategy_of
+from meeplezoo.envs.kit.errors import check_choice, check_whole, quoted
+from meeplezoo.envs.kit.randomness import check_seed
+from meeplezoo.envs.storage import folders
+from meeplezoo.envs.storage.files import write_json
+from meeplezoo.training.reporting.display import progress_meter
+from meeplezoo.training.tournaments.entrants import Entrant, Entrants, enter
+from meeplezoo.training.tournaments.matches import Batch, Job
+from meeplezoo.training.tournaments.results import output
+from meeplezoo.training.tournaments.results.analysis import Analysis
+from meeplezoo.training.tournaments.results.archive import Archive
+from meeplezoo.training.tournaments.results.result import TournamentResult
+from meeplezoo.training.tournaments.set_up import MOST_GAMES, SETUP_FILE, Setup, read_setup
+from meeplezoo.training.tournaments.workers import backends, ray_tasks
+from meeplezoo.training.tournaments.workers.ray_cluster import import_ray
+
+MOST_WORKERS: Final = {"local": 256, "ray": 10_000}
+LARGEST_BATCH: Final = 4096
+_BATCHES: Final = "batches"
+_QUIET_SECONDS: Final = 5.0
+
+
+def tournament(
+    game: str | Game,
+    entrants: Entrants,
+    *,
+    games: int = 1000,
+    seed: int = 0,
+    challenger: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    on_illegal: str = "forfeit",
+    move_timeout: float | None = None,
+    workers: int | None = None,
+    backend: str = "local",
+    batch_size: int | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> TournamentResult:
+    """Play agents against each other with the seats rotated, and rate them.
+
+    Games are played in this process, unless `workers`, `move_timeout` or `backend="ray"` is given,
+    or an entrant comes from a user's factory. Only with workers is a crash or a hang survived.
+
+    Args:
+        game: A game's name, or a `Game`.
+        entrants: A list of 2 to 100 agents or names that `load_agent` takes, or a dict that gives
+            each of them a name.
+        games: How many to play in all. It is rounded up to whole rotations of the seats.
+        seed: Decides the schedule, the dice and the agents' choices.
+        challenger: The name of an entrant that plays in every game. By default, all play all.
+        out: A folder that keeps the games as they come, and then a report. After a kill, the same
+            call goes on from it.
+        on_illegal: With "forfeit", an entrant's illegal move, error, crash or timeout loses that
+            game. With "raise", it stops the tournament.
+        move_timeout: The seconds that a move may take.
+        workers: How many processes play at once. The result does not depend on it.
+        backend: "local", or "ray" for a Ray cluster.
+        batch_size: How many games are played and saved together.
+        progress: Whether to show progress. By default it appears after a few seconds.
+        **options: The game's options.
+
+    Example:
+        >>> import meeplezoo as mz
+        >>> result = mz.tournament("hununga", {"mine": "heuristic", "weak": "random"}, games=20)
+        >>> [row["name"] for row in result.ratings]
+        ['mine', 'weak']
+    """
+    game = load_for(tournament, game, options)
+    allows_forfeits = check_choice("on_illegal", on_illegal, ("forfeit", "raise")) == "forfeit"
+    check_choice("backend", backend, MOST_WORKERS)
+    if workers is not None:
+        workers = check_whole("workers", workers, 1, MOST_WORKERS[backend])
+    if backend == "ray":
+        import_ray()
+    games = _in_rotations(check_whole("games", games, 1, MOST_GAMES), game)
+    seed = check_seed(seed)
+    entered = enter(entrants, game, seed)
+    if challenger is not None:
+        check_choice("challenger", challenger, [entrant.name for entrant in entered])
+    job = Job(game, entered, seed, allows_forfeits, _check_timeout(move_timeout))
+    size = _in_rotations(_batch_size(batch_size, games, entered), game)
+    identities = [entrant.identity() for entrant in entered]
+    setup = Setup(game, identities, challenger, games, job.seed, size, job.move_timeout)
+    setup.schedule  # noqa: B018 (a schedule that cannot be drawn up is refused before any writing)
+    if out is None:
+        return TournamentResult(*_play(job, setup, Archive(None), workers, backend, progress))
+    folder = Path(out).expanduser().absolute()
+    _check_folder(folder, setup)
+    with folders.locked(folder):
+        _check_folder(folder, setup)
+        write_json(folder / SETUP_FILE, setup.as_json())
+        archive = Archive(folder / _BATCHES)
+        try:
+            analysis, rate = _play(job, setup, archive, workers, backend, progress)
+        except BaseException:
+            if archive.discard_if_empty():  # nothing was played, so free the folder again
+                (folder / SETUP_FILE).unlink()
+            raise
+        output.write_all(folder, analysis)
+    return TournamentResult(analysis, rate)
+
+
+def load_tournament(folder: str | os.PathLike[str]) -> TournamentResult:
+    """Open a finished tournament again.
+
+    Args:
+        folder: The folder that was its `out`.
+
+    Example:
+        >>> import meeplezoo as mz
+        >>> played = mz.tournament("hununga", ["heuristic", "random"], games=2, out="results")
+        >>> mz.training.load_tournament("results").ratings == played.ratings
+        True
+    """
+    path = Path(folder).expanduser().absolute()
+    return TournamentResult(Analysis(read_setup(path), Archive(path / _BATCHES)))
+
+
+def _play(
+    job: Job,
+    setup: Setup,
+    archive: Archive,
+    workers: int | None,
+    backend: str,
+    progress: bool | None,
+) -> tuple[Analysis, float | None]:
+    """Play the batches that the archive lacks. Also returns how many games a second that was."""
+    archive.prepare()
+    missing = [number for number in setup.batches if number not in archive]
+    batches = (Batch(number, setup.schedule.part(setup.games_of(number))) for number in missing)
+    if not missing:
+        return Analysis(setup, archive), None
+    theirs = job.allows_forfeits and any(entrant.build for entrant in job.entrants)
+    if backend == "ray" or (workers or 1) > 1:
+        _compile_once(job)
+    if backend == "ray":
+        results = ray_tasks.on_ray(job, batches, workers)
+    elif workers or job.move_timeout or theirs:
+        results = backends.in_local_workers(job, batches, min(workers or 1, len(missing)))
+    else:
+        results = backends.in_this_process(job, batches)
+    began, before, played = time.perf_counter(), setup.games - sum(map(setup.size_of, missing)), 0
+    wait = {None: _QUIET_SECONDS, True: 0.0}.get(progress, math.inf)
+    with contextlib.closing(results), progress_meter(setup.games, "games", wait) as report:
+        for number, data in results:
+            archive.put(number, data)
+            played += setup.size_of(number)
+            rate = played / (time.perf_counter() - began)
+            report(before + played, f"{rate:,.{0 if rate >= 100 else 1}f} a second")
+    return Analysis(setup, archive), rate
+
+
+def _compile_once(job: Job) -> None:
+    """Fill Numba's cache, so that the workers of this machine need not each compile the game."""
+    state, nothing = job.game.new_state(seed=0), np.zeros(0, np.int64)
+    unwrap_batch(job.game.batch([state])).apply(nothing, nothing)
+    for entrant in job.entrants:
+        if entrant.is_ours and (strategy := strategy_of(entrant.agent)) and not state.is_over:
+            strategy.compile(LoneDecision(state.view()))
+
+
+def _in_rotations(games: int, game: Game) -> int:
+    return -(-games // game.players) * game.players
+
+
+def _batch_size(asked: object, games: int, entrants: list[Entrant]) -> int:
+    """Large enough to keep a network busy, yet many enough to share out and to lose little."""
+    if asked is not None:
+        return check_whole("batch_size", asked, 1, LARGEST_BATCH)
+    if any(entrant.is_slow for entrant in entrants):
+        return max(math.isqrt(games) // 3, 1)
+    return min(max(4 * math.isqrt(games), 64), 1000)
+
+
+def _check_timeout(seconds: Any) -> float | None:
+    if seconds is None:
+        return None
+    is_number = isinstance(seconds, int | float | np.number) and not isinstance(seconds, bool)
+    if not (is_number and 0 < seconds < math.inf):
+        raise ValueError(f"move_timeout must be a number of seconds above 0, not {quoted(seconds)}")
+    return float(seconds)
+
+
+def _check_folder(folder: Path, setup: Setup) -> None:
+    if (folder / SETUP_FILE).exists():
+        setup.check_is_in(folder)
+    else:
+        folders.check_unused(folder, "not by a tournament: name a new or empty folder")
