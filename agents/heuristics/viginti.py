@@ -105,8 +105,8 @@ def rate_choice(pos: Position, config: Config, enemies: Array, ratings: Array) -
 
 @compiled
 def rate_actions(pos: Position, config: Config, mask: Array, ratings: Array) -> None:
-    room, gait = scratch().view(np.int16), int(pos.gait)
-    enemies = room[: tours.list_enemies(pos, config, pos.mover, room)]
+    buffer, gait = scratch().view(np.int16), int(pos.gait)
+    enemies = buffer[: tours.list_enemies(pos, config, pos.mover, buffer)]
     if pos.phase == CHOOSING:
         rate_choice(pos, config, enemies, ratings)
         return

@@ -78,7 +78,7 @@ def rate_die(pos: Position, gains: Array, verb: int, value: int) -> float:
 @compiled
 def at_stake(pos: Position, config: Config, prices: Array, tile: int) -> float:
     """What the mover stands to lose on one of its tiles."""
-    seat, stake = wide(pos.mover), worth.standing(pos, config, prices, tile) + worth.A_DISC
+    seat, stake = wide(pos.mover), worth.value_to_owner(pos, config, prices, tile) + worth.A_DISC
     if tile == pos.camp[seat]:
         stake += min(pos.relics[seat], 1) * prices[seat, parts.RELICS] + prices[seat, CRYSTALS]
     return float(stake * (0.5 if has(parts.FLYERS, pos.disc[tile]) else 1.0))
@@ -87,7 +87,7 @@ def at_stake(pos: Position, config: Config, prices: Array, tile: int) -> float:
 @compiled
 def rate_tile(pos: Position, config: Config, prices: Array, verb: int, tile: int) -> float:
     """The first argument of a verb that needs no dice to pay for it."""
-    mine, harm = pos.owner[tile] == pos.mover, worth.harm(pos, config, prices, tile)
+    mine, gain = pos.owner[tile] == pos.mover, worth.removal_gain(pos, config, prices, tile)
     stake = at_stake(pos, config, prices, tile) if mine else 0.0
     if verb == layout.WITHDRAW:  # nobody attacks in one's own turn
         return FIRST
@@ -103,10 +103,10 @@ def rate_tile(pos: Position, config: Config, prices: Array, verb: int, tile: int
     if verb in (layout.USE_FORTRESS, layout.USE_FIELD):
         return stake * (verb == layout.USE_FIELD or attacks.defence_of(pos, tile) > 0) / 1e6 - 1e-7
     if verb == layout.USE_PROBE:
-        return FIRST + harm
+        return FIRST + gain
     if verb == layout.USE_RAY:
         needed = has(victory.objective_tiles(pos, config, wide(pos.mover)), tile)
-        return HOPELESS if needed else harm - 12
+        return HOPELESS if needed else gain - 12
     if verb == layout.SEND_PRIEST:
         lent = pos.priest != parts.SANCTUARY and pos.owner[pos.priest] == pos.mover
         faces = count_bits(dice.FACES_OF_TILE[tile]) * (tile != parts.SANCTUARY)
@@ -116,7 +116,7 @@ def rate_tile(pos: Position, config: Config, prices: Array, verb: int, tile: int
     relief = 0.0  # of sending the Demon elsewhere
     if pos.owner[pos.demon] != NONE and valley.is_cursed(pos, wide(pos.demon)):
         relief = 6.0 if pos.owner[pos.demon] == pos.mover else HOPELESS
-    return relief + 0.5 * harm - stake - cube_price(pos, shrines.OFFERING_CUBES) - 1
+    return relief + 0.5 * gain - stake - cube_price(pos, shrines.OFFERING_CUBES) - 1
 
 
 @compiled

@@ -58,7 +58,9 @@ def price_list(pos: Position, config: Config) -> Array:
 
 
 @compiled
-def holding(pos: Position, config: Config, prices: Array, seat: int, tile: int, disc: int) -> float:
+def holding_value(
+    pos: Position, config: Config, prices: Array, seat: int, tile: int, disc: int
+) -> float:
     """What the seat gains by having this disc on this tile."""
     worth = 0.5
     if has(victory.objective_tiles(pos, config, seat), tile):
@@ -72,19 +74,19 @@ def holding(pos: Position, config: Config, prices: Array, seat: int, tile: int, 
 
 
 @compiled
-def standing(pos: Position, config: Config, prices: Array, tile: int) -> float:
+def value_to_owner(pos: Position, config: Config, prices: Array, tile: int) -> float:
     """What a tile is worth to whoever holds it."""
-    return holding(pos, config, prices, wide(pos.owner[tile]), tile, wide(pos.disc[tile]))
+    return holding_value(pos, config, prices, wide(pos.owner[tile]), tile, wide(pos.disc[tile]))
 
 
 @compiled
-def harm(pos: Position, config: Config, prices: Array, tile: int) -> float:
+def removal_gain(pos: Position, config: Config, prices: Array, tile: int) -> float:
     """What the mover gains when a rival loses this tile and its disc."""
     rival = wide(pos.owner[tile])
     if rival in (NONE, wide(pos.mover)):
         return 0.0
     camp = has(parts.CAMPS, pos.disc[tile])
-    gain = (standing(pos, config, prices, tile) + (3 * A_DISC if camp else A_DISC)) * prices[
+    gain = (value_to_owner(pos, config, prices, tile) + (3 * A_DISC if camp else A_DISC)) * prices[
         rival, RIVALRY
     ]
     judging = pos.objective[pos.mover] == parts.JUDGMENT and not camp
@@ -92,10 +94,10 @@ def harm(pos: Position, config: Config, prices: Array, tile: int) -> float:
 
 
 @compiled
-def arrival(pos: Position, config: Config, prices: Array, tile: int, disc: int) -> float:
+def arrival_gain(pos: Position, config: Config, prices: Array, tile: int, disc: int) -> float:
     """What the mover gains by bringing a disc to a tile."""
     seat = wide(pos.mover)
-    gain = holding(pos, config, prices, seat, tile, disc)
+    gain = holding_value(pos, config, prices, seat, tile, disc)
     if has(pos.relic_tiles, tile) and not valley.is_cursed(pos, tile):
         ferries = has(parts.TRANSPORTS, disc) and has(config.mountains, tile)
         gain += prices[seat, RELICS] * (1.0 if has(parts.EXPLORERS, disc) else 0.5 * ferries)
@@ -115,15 +117,16 @@ def best_sending(
         if has(sources | reserve << parts.TILES, action - layout.TILE):
             source = action - layout.TILE
             disc = wide(pos.disc[source]) if source < parts.TILES else action - layout.DISC
-            ratings[action] = arrival(pos, config, prices, tile, disc)
+            ratings[action] = arrival_gain(pos, config, prices, tile, disc)
             if source < parts.TILES:
-                ratings[action] -= standing(pos, config, prices, source) + 0.1
+                ratings[action] -= value_to_owner(pos, config, prices, source) + 0.1
             elif verb == layout.CONQUER and not has(config.mountains, tile):
                 ratings[action] -= has(parts.FLYERS, disc)  # keep flyers for where only they go
             best = max(best, ratings[action])
     if verb == layout.CONQUER:
-        return best + harm(pos, config, prices, tile)
-    return best - arrival(pos, config, prices, tile, wide(pos.disc[tile])) + 1  # it frees the flyer
+        return best + removal_gain(pos, config, prices, tile)
+    # The 1 is for the flyer, which the transport frees.
+    return best - arrival_gain(pos, config, prices, tile, wide(pos.disc[tile])) + 1
 
 
 @compiled

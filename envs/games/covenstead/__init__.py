@@ -22,7 +22,7 @@ _RULES, _TILES = (
 
 COVENSTEAD = GameDefinition(
     name="covenstead",
-    summary="Carcassonne, with a ritual that pays for meeples and may keep one.",
+    summary="Carcassonne, with a ritual in which meeples score and one may be lost.",
     rules_text=f"{_RULES}\n{_TILES.replace('# ', '').replace('#', '')}",
     players=range(2, layout.MOST_PLAYERS + 1),
     position=layout.Position,

@@ -108,9 +108,9 @@ def _ritual(pos: Position, config: Config) -> str:
     top = TOP + 470
     parts = [drawing.card(top, drawing.BOTTOM - top, "The ritual's seats, and their values")]
     for chair in range(CHAIRS):
-        x, doomed = PANEL_LEFT + 37 + 50 * chair, chair == pos.victim
+        x, is_victim = PANEL_LEFT + 37 + 50 * chair, chair == pos.victim
         parts.append(
-            circle(x, top + 52, 20, "#e9dff0", stroke=INK, stroke_width=4 if doomed else 1)
+            circle(x, top + 52, 20, "#e9dff0", stroke=INK, stroke_width=4 if is_victim else 1)
         )
         if chair < pos.seated:
             parts.append(placed(x, top + 52, tile_art.meeple(int(pos.sitters[chair])), 0.85))

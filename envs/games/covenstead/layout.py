@@ -21,7 +21,7 @@ SEGMENT_NUMBERS: Final = FIRST_OTHER_SEGMENT + int(COPIES.astype(int) @ SEGMENT_
 
 # Phases. The first four are chance nodes.
 DRAWING, ROLLING_VICTIM, ROLLING_REWARD, ROLLING_LAST = range(4)
-PLACING, DEPLOYING, SUMMONING = range(4, 7)
+PLACING, DEPLOYING, START_OR_WAIT = range(4, 7)
 PHASES: Final = 7
 
 # Actions: where each block of numbers starts

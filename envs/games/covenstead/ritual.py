@@ -37,29 +37,29 @@ def take_seat(pos: Position) -> None:
 
 
 @compiled
-def pay(pos: Position, owner: int, points: int) -> None:
+def add_ritual_points(pos: Position, owner: int, points: int) -> None:
     pos.points[owner] += points
     pos.from_ritual[owner] += points
 
 
 @compiled
-def hold_ceremony(pos: Position, config: Config, victim: int, second_die: int) -> None:
-    """The victim, unless NONE, is lost and pays its seat times the die. Others pay and return."""
+def hold_ritual(pos: Position, config: Config, victim: int, second_die: int) -> None:
+    """The victim, unless NONE, is lost and scores its seat times the die. Others score once."""
     for chair in range(pos.seated):
         owner = pos.sitters[chair]
         if chair == victim:
-            pay(pos, owner, config.seat_values[chair] * second_die)
+            add_ritual_points(pos, owner, config.seat_values[chair] * second_die)
             pos.sacrificed[owner] += 1
         else:
-            pay(pos, owner, config.seat_values[chair])
+            add_ritual_points(pos, owner, config.seat_values[chair])
             pos.supply[owner] += 1
     pos.seated, pos.victim = 0, NONE
 
 
 @compiled
-def hold_last_ceremony(pos: Position, config: Config, die: int) -> None:
-    """At the end of the game every seated meeple is lost, and pays its seat times one die."""
+def hold_last_ritual(pos: Position, config: Config, die: int) -> None:
+    """At the end of the game every seated meeple is lost, and scores its seat times one die."""
     for chair in range(pos.seated):
-        pay(pos, pos.sitters[chair], config.seat_values[chair] * die)
+        add_ritual_points(pos, pos.sitters[chair], config.seat_values[chair] * die)
         pos.sacrificed[pos.sitters[chair]] += 1
     pos.seated = 0

@@ -26,7 +26,7 @@ from meeplezoo.envs.games.covenstead.layout import (
     ROLLING_REWARD,
     ROLLING_VICTIM,
     START,
-    SUMMONING,
+    START_OR_WAIT,
     WAIT,
     Config,
     Position,
@@ -108,7 +108,7 @@ def weigh_outcomes(pos: Position, config: Config, weights: Array) -> None:
 
 
 @compiled
-def pay_out(pos: Position, config: Config, root: int) -> None:
+def score_feature(pos: Position, config: Config, root: int) -> None:
     """The most meeples score the feature; tied seats each score in full."""
     feature = feature_of(pos, root)
     points, winners = worth(pos, feature), leaders(feature.meeples)
@@ -135,7 +135,7 @@ def score_if_finished(pos: Position, config: Config, root: int) -> None:
     if is_finished(feature):
         pos.finished_cities |= feature.cities
         if feature.meeples:
-            pay_out(pos, config, root)
+            score_feature(pos, config, root)
             send_home(pos, config, root)
 
 
@@ -143,7 +143,7 @@ def score_if_finished(pos: Position, config: Config, root: int) -> None:
 def end_game(pos: Position, config: Config) -> None:
     roots = scratch()
     for index in range(claimed_roots(pos, roots)):
-        pay_out(pos, config, roots[index])
+        score_feature(pos, config, roots[index])
     best, winners = 0, 0
     for seat in range(config.players):
         if pos.points[seat] >= best:
@@ -209,7 +209,7 @@ def decide(pos: Position, action: int) -> bool:
     if action == START or pos.seated == CHAIRS:
         enter_phase(pos, ROLLING_VICTIM)
     elif action == RITUAL and pos.seated == ritual.EARLY_START:
-        enter_phase(pos, SUMMONING)
+        enter_phase(pos, START_OR_WAIT)
     else:
         return True
     return False
@@ -217,12 +217,12 @@ def decide(pos: Position, action: int) -> bool:
 
 @compiled
 def roll_for_ritual(pos: Position, config: Config, die: int) -> bool:
-    """Gives whether the ceremony, and with it the turn, is over."""
+    """Gives whether the ritual, and with it the turn, is over."""
     if pos.phase == ROLLING_VICTIM and die <= pos.seated:
         pos.victim = die - 1
         enter_phase(pos, ROLLING_REWARD)
         return False
-    ritual.hold_ceremony(pos, config, pos.victim, die)
+    ritual.hold_ritual(pos, config, pos.victim, die)
     return True
 
 
@@ -236,7 +236,7 @@ def apply(pos: Position, config: Config, move: int) -> None:
         pos.in_hand = NONE
         enter_phase(pos, DEPLOYING)
     elif pos.phase == ROLLING_LAST:
-        ritual.hold_last_ceremony(pos, config, move - ROLL + 1)
+        ritual.hold_last_ritual(pos, config, move - ROLL + 1)
         end_game(pos, config)
     else:
         rolled = pos.player == CHANCE

@@ -4,7 +4,13 @@ import re
 from collections.abc import Iterator
 
 from meeplezoo.envs.games.covenstead.features import feature_of, meeples_of, root_at, worth
-from meeplezoo.envs.games.covenstead.layout import CHAIRS, DEPLOYING, SUMMONING, Config, Position
+from meeplezoo.envs.games.covenstead.layout import (
+    CHAIRS,
+    DEPLOYING,
+    START_OR_WAIT,
+    Config,
+    Position,
+)
 from meeplezoo.envs.games.covenstead.tiles import (
     CENTRE,
     CITY,
@@ -130,7 +136,7 @@ def _turn(pos: Position) -> Iterator[str]:
             yield "  ".join(picture[3 * row : 3 * row + 3] for picture in pictures)
     elif pos.player >= 0 and pos.phase == DEPLOYING:
         yield f"The tile at {pos.x[pos.laid - 1]},{pos.y[pos.laid - 1]} has just been laid."
-    elif pos.player >= 0 and pos.phase == SUMMONING:
+    elif pos.player >= 0 and pos.phase == START_OR_WAIT:
         yield "Five seats are filled: start the ritual, or wait for a sixth."
     elif pos.victim != NONE:
         yield f"The first die named seat {pos.victim + 1}."

@@ -62,7 +62,7 @@ def _city(edges: frozenset[int], pennant: bool) -> str:
 def meeple_spot(design: int, turns: int, port: int) -> Point:
     """Where on its tile a meeple stands."""
     if port == CENTRE:
-        return 24, 20  # at the cloister's side, which stays in sight
+        return 24, 20  # beside the cloister, which then stays visible
     if port >= HALF_EDGE:
         side, second = divmod(port - HALF_EDGE, 2)
         spot = complex(25 if second else -25, -33) * 1j**side

@@ -66,13 +66,13 @@ def _board() -> str:
     corner = (_LEFT + 3 * _CELL, TOP + 3 * _CELL, 2 * _CELL, 2 * _CELL)
     parts.append(rect(*corner, "none", stroke=INK, stroke_width=2.5))
     for owner, square in enumerate(RESURRECTION_SQUARES):
-        parts.append(placed(*_centre(square), _spring(drawing.seat_colour(owner))))
+        parts.append(placed(*_centre(square), _resurrection_mark(drawing.seat_colour(owner))))
     parts.append(rect(_LEFT, TOP, SIDE * _CELL, SIDE * _CELL, "none", stroke=FAINT))
     ranks = [str(rank) for rank in range(SIDE, 0, -1)]
     return "".join(parts) + drawing.axis_labels(_LEFT, TOP, _CELL, list(FILES), ranks)
 
 
-def _spring(colour: str) -> str:
+def _resurrection_mark(colour: str) -> str:
     ring = circle(0, 0, 24, "none", stroke=colour, stroke_width=2.5, stroke_dasharray="3 6")
     return ring + path("M-10 0H10M0 -10V10", "none", stroke=colour, stroke_width=3)
 
@@ -150,7 +150,7 @@ def _key() -> str:
         (drawing.token(0, 0, 0, 11, 3), "strength: the pips that a capture costs"),
         (placed(0, 6, _CROWN), "the priest: taking it scores a point"),
         (rect(-11, -11, 22, 22, "#f5dd92", stroke=INK), "the objective: hold it alone to score"),
-        (placed(0, 0, _spring(INK), 0.5), "where captured pieces return"),
+        (placed(0, 0, _resurrection_mark(INK), 0.5), "where captured pieces return"),
         (drawing.arrow([(-11, 0), (6, 0)], FAINT, 3), "the last two walks, start to end"),
     )
     return drawing.key(TOP + 396, entries)

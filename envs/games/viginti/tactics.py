@@ -67,7 +67,7 @@ def write_safety(config: Config, enemies: Array, plane: Array) -> None:
 
 
 @compiled
-def refuge(config: Config, gait: int, start: int, steps: int, safety: Array) -> float:
+def safest_end(config: Config, gait: int, start: int, steps: int, safety: Array) -> float:
     """The safest square on which a walk could end. Spare steps go to and fro, so in pairs."""
     best, distances = 0.0, config.distance[gait, start]
     for square in range(len(safety)):
@@ -77,7 +77,7 @@ def refuge(config: Config, gait: int, start: int, steps: int, safety: Array) -> 
 
 
 @compiled
-def write_company(pos: Position, config: Config, square: int, row: Array) -> None:
+def write_nearby_pieces(pos: Position, config: Config, square: int, row: Array) -> None:
     enemies = friends = exposed = 0.0
     for seat in range(config.players):
         for index in range(pos.standing[seat]):
@@ -109,9 +109,9 @@ def write_square(
     takes = pos.owner[square] != NONE and pos.owner[square] != pos.mover
     row[_ROW.takes], row[_ROW.captures] = takes, squash(later + takes, _MANY)
     row[_ROW.spare_steps] = (steps - cost[later]) / D20
-    write_company(pos, config, square, row)
+    write_nearby_pieces(pos, config, square, row)
     if not rules.is_cube(gait):
-        row[_ROW.refuge] = refuge(config, gait, square, steps, safety)
+        row[_ROW.refuge] = safest_end(config, gait, square, steps, safety)
     if row[_ROW.captures] > out[_AT.most_captures]:
         out[_AT.most_captures], out[_AT.most_spare] = row[_ROW.captures], 0
     if row[_ROW.captures] == out[_AT.most_captures]:
@@ -167,15 +167,15 @@ def write_offers(pos: Position, config: Config, enemies: Array, out: Array) -> N
 @compiled
 def write(pos: Position, config: Config, seat: int, out: Array) -> None:
     encoders.write(pos, config, seat, out, out[_AT.planes :])
-    area, room, total = wide(config.area), scratch().view(np.int16), 0
+    area, buffer, total = wide(config.area), scratch().view(np.int16), 0
     for place in range(config.players):
         other = seat_after(seat, place, config.players)
         pawns = pos.squares[other, : pos.standing[other]]
-        enemies = room[: tours.list_enemies(pos, config, other, room)]
+        enemies = buffer[: tours.list_enemies(pos, config, other, buffer)]
         out[_AT.threats + place] = squash(tours.expect(config, PAWN, pawns, D12, enemies), 1)
         total += wide(pos.left[other])
     out[_AT.my_share] = pos.left[seat] / total
-    enemies = room[: tours.list_enemies(pos, config, seat, room)]
+    enemies = buffer[: tours.list_enemies(pos, config, seat, buffer)]
     safety = out[_AT.planes + encoders.PLANE_COUNT * area :][:area]
     write_safety(config, enemies, safety)
     for square in pos.squares[seat, : pos.standing[seat]]:

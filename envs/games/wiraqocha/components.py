@@ -75,7 +75,8 @@ def _loosely(key: object) -> str:
 def _override(values: dict[str, Any], given: object, path: tuple[str, ...]) -> None:
     if not isinstance(given, Mapping):
         raise ValueError(
-            f"{'.'.join(path) or 'it'} must be a table of {', '.join(values)}, not {quoted(given)}"
+            f"{'.'.join(path) or 'it'} must be a section with the keys {', '.join(values)}, "
+            f"not {quoted(given)}"
         )
     known, seen = {_loosely(key): key for key in values}, set()
     for typed, value in given.items():

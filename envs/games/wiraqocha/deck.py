@@ -12,10 +12,10 @@ from meeplezoo.envs.games.wiraqocha.parts import NONE
 from meeplezoo.envs.kit import bit, compiled, compiled_apart, count_bits, has, wide
 
 MARKET_SIZE: Final = 3
-SIGHT: Final = 3  # how many cards the Oracle shows; the seats' places follow these
-PLACES: Final = SIGHT + MOST_PLAYERS
+ORACLE_CARDS: Final = 3  # how many cards the Oracle shows; the seats' places follow these
+PLACES: Final = ORACLE_CARDS + MOST_PLAYERS
 KNOWN: Final = 14  # stands for a card in `sure`; as four set bits, it makes that a mask
-_TOP: Final = (1 << 4 * SIGHT) - 1
+_TOP: Final = (1 << 4 * ORACLE_CARDS) - 1
 _SPARE: Final = MOST_PLAYERS
 
 # Orders
@@ -43,7 +43,7 @@ def cards_in(order: int) -> int:
 @compiled
 def without(order: int, place: int) -> int:
     """The order once the card in that place is taken. In the deck, those below it move up."""
-    if place >= SIGHT:
+    if place >= ORACLE_CARDS:
         return with_card(order, place, NONE)
     above = (1 << 4 * wide(place)) - 1
     return wide(order) & (~_TOP | above) | (wide(order) & _TOP) >> 4 & ~above
@@ -54,8 +54,8 @@ def after_reserving(order: int, seat: int, place: int, had_one: bool) -> int:
     """The seat takes the card in that place, and puts any that it had on top."""
     rest = without(order, place)
     if had_one:
-        rest = with_card(rest & ~_TOP | rest << 4 & _TOP, 0, card_at(order, SIGHT + seat))
-    return with_card(rest, SIGHT + seat, card_at(order, place))
+        rest = with_card(rest & ~_TOP | rest << 4 & _TOP, 0, card_at(order, ORACLE_CARDS + seat))
+    return with_card(rest, ORACLE_CARDS + seat, card_at(order, place))
 
 
 # What the seats know
@@ -148,7 +148,7 @@ def peek(pos: Position, card: int) -> bool:
     settle(pos, wide(pos.peeked), card)
     show(pos, wide(pos.mover), wide(pos.peeked))
     pos.peeked += 1
-    return pos.peeked == min(SIGHT, deck_size(pos))
+    return pos.peeked == min(ORACLE_CARDS, deck_size(pos))
 
 
 @compiled
@@ -172,7 +172,7 @@ def reserve(pos: Position, config: Config, card: int) -> None:
         if seat == mover:
             pos.sure[seat] = after_reserving(wide(pos.sure[seat]), mover, chosen, had_one)
         else:
-            pos.sure[seat] = with_card(wide(pos.sure[seat]) & ~_TOP, SIGHT + mover, NONE)
+            pos.sure[seat] = with_card(wide(pos.sure[seat]) & ~_TOP, ORACLE_CARDS + mover, NONE)
     pos.order = after_reserving(wide(pos.order), mover, chosen, had_one)
     pos.stacked -= not had_one
     pos.reservers |= bit(mover)
@@ -181,10 +181,10 @@ def reserve(pos: Position, config: Config, card: int) -> None:
 
 @compiled
 def reserved_card(pos: Position, seat: int) -> int:
-    return card_at(pos.order, SIGHT + wide(seat))
+    return card_at(pos.order, ORACLE_CARDS + wide(seat))
 
 
 @compiled
 def take_reserved(pos: Position, config: Config) -> int:
     pos.reservers &= ~bit(pos.mover)
-    return turn_up(pos, config, SIGHT + wide(pos.mover))
+    return turn_up(pos, config, ORACLE_CARDS + wide(pos.mover))

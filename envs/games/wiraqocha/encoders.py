@@ -60,7 +60,7 @@ DISC_ROW: Final = dict.fromkeys(("reserve", "unseen", "shown", "graveyard"), MOS
 )
 CARD_ROW: Final = {
     "owner": MOST_PLAYERS,
-    "in_deck_at": deck.SIGHT,
+    "in_deck_at": deck.ORACLE_CARDS,
     "reserved_by": MOST_PLAYERS,
 } | ones("face_up face_down cubes crystals improved spent wanted")
 TILE_ROW: Final = {"owner": MOST_PLAYERS, "disc": DISCS, "shrine": 3} | ones(
@@ -116,7 +116,7 @@ def write_turn(pos: Position, config: Config, out: Array) -> None:
     out[_AT.goods_wanted] = pos.booty == layout.CRYSTAL
     out[_AT.goods_wanted + 1] = pos.booty == layout.RELIC
     out[_AT.unseen_disc_sent] = pos.sent_unseen
-    out[_AT.deck], out[_AT.deck + 1] = deck.deck_size(pos) / CARDS, pos.stacked / deck.SIGHT
+    out[_AT.deck], out[_AT.deck + 1] = deck.deck_size(pos) / CARDS, pos.stacked / deck.ORACLE_CARDS
 
 
 @compiled
@@ -191,10 +191,12 @@ def write_cards(pos: Position, config: Config, out: Array) -> None:
 @compiled
 def write_order(config: Config, viewer: int, order: int, share: float, out: Array) -> None:
     """Add one of the orders in which the face-down cards may lie."""
-    for column in range(deck.SIGHT + config.players):
+    for column in range(deck.ORACLE_CARDS + config.players):
         place = column
-        if column >= deck.SIGHT:
-            place = deck.SIGHT + seat_after(viewer, column - deck.SIGHT, config.players)
+        if column >= deck.ORACLE_CARDS:
+            place = deck.ORACLE_CARDS + seat_after(
+                viewer, column - deck.ORACLE_CARDS, config.players
+            )
         if deck.card_at(order, place) != NONE:
             at = _AT.cards + deck.card_at(order, place) * _CARD_WIDTH + _CARD.in_deck_at + column
             out[at] = min(out[at] + share, 1.0)

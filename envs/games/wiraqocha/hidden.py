@@ -56,7 +56,9 @@ def _redraw_cards(pos: Position, config: Config, seat: int, stream: Array) -> No
     order = wide(pos.guesses[seat, below(stream, wide(pos.guess_count[seat]))])
     for place in range(deck.PLACES):
         filled = (
-            place < pos.stacked if place < deck.SIGHT else has(pos.reservers, place - deck.SIGHT)
+            place < pos.stacked
+            if place < deck.ORACLE_CARDS
+            else has(pos.reservers, place - deck.ORACLE_CARDS)
         )
         if filled and deck.card_at(order, place) == NONE:
             card = _any_of(wide(pos.face_down) & ~deck.cards_in(order), stream)

@@ -127,7 +127,7 @@ class Position(BasePosition):
     order: int  # secret: those cards and the reserved ones, as deck.py packs them
     sure = array(np.int32, MOST_PLAYERS)  # the places in `order` that all know the seat to know
     guess_count = array(np.int32, MOST_PLAYERS + 1)  # secret, as are the guesses
-    guesses = array(np.int32, MOST_PLAYERS + 1, MOST_GUESSES)  # the last row is room to work in
+    guesses = array(np.int32, MOST_PLAYERS + 1, MOST_GUESSES)  # the last row is a work buffer
 
 
 class Config(BaseConfig):

@@ -77,7 +77,7 @@ def discs_on(pos: Position, tiles: int) -> int:
 
 
 @compiled
-def standing_of(pos: Position, config: Config, rival: int) -> float:
+def progress_of(pos: Position, config: Config, rival: int) -> float:
     return 0.5 if config.screens else victory.score(pos, config, rival) / victory.DONE
 
 
@@ -107,7 +107,7 @@ def note_arrival(pos: Position, config: Config, verb: int, tile: int, row: Array
         raise_to(row, _ATTACK.kills_camp, has(parts.CAMPS, disc))
         raise_to(row, _ATTACK.kills_drill, squash(valley.extraction_at(pos, config, tile, disc), 1))
         raise_to(row, _ATTACK.kills_income, income)
-        raise_to(row, _ATTACK.hurts_leader, standing_of(pos, config, rival))
+        raise_to(row, _ATTACK.hurts_leader, progress_of(pos, config, rival))
 
 
 @compiled
@@ -116,7 +116,7 @@ def note_looting(pos: Position, config: Config, tile: int, row: Array) -> None:
     row[_ATTACK.loots] = 1
     raise_to(row, _ATTACK.loots_crystal, crystal)
     raise_to(row, _ATTACK.loots_relic, relic)
-    raise_to(row, _ATTACK.hurts_leader, standing_of(pos, config, wide(pos.owner[tile])))
+    raise_to(row, _ATTACK.hurts_leader, progress_of(pos, config, wide(pos.owner[tile])))
     for card in range(CARDS):
         raise_to(row, _ATTACK.loots_card, has(inventions, card) * squash(config.cube_cost[card], 3))
 

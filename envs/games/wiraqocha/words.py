@@ -89,7 +89,7 @@ def face_down_lines(pos: Position, config: Config, viewer: int | None) -> Iterat
     orders = [pos.order] if viewer is None else pos.guesses[viewer, : pos.guess_count[viewer]]
     places = {n: f"Card {n + 1} of the deck" for n in range(pos.stacked)}
     places |= {
-        deck.SIGHT + n: f"Reserved by player_{n}"
+        deck.ORACLE_CARDS + n: f"Reserved by player_{n}"
         for n in range(config.players)
         if has(pos.reservers, n)
     }

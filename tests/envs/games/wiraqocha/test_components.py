@@ -59,7 +59,7 @@ def test_each_kind_of_value_reaches_the_rules():
         ("[tile]\n", r"unknown key 'tile' \(did you mean 'tiles'\?\)"),
         ("tiles.13.cubes = 1", "unknown key 'tiles.13'"),
         ("tiles.7.cube = 1", r"unknown key 'tiles.7.cube' \(did you mean 'cubes'\?\)"),
-        ("tiles.7 = 2", "tiles.7 must be a table of cubes"),
+        ("tiles.7 = 2", "tiles.7 must be a section with the keys cubes"),
         ("tiles.7.cubes = '2'", "tiles.7.cubes must be a whole number from 0 to 99, not '2'"),
         ("tiles.7.cubes = 1.5", "tiles.7.cubes must be a whole number"),
         ("tiles.7.vein = 1", "tiles.7.vein must be true or false"),
@@ -77,7 +77,7 @@ def test_each_kind_of_value_reaches_the_rules():
         ("[tiles]\n7 = {cubes = }", "not valid TOML: .*line 2"),
         ("missing.toml", "'missing.toml' does not exist"),
         ("#\n" * 40_000, "longer than 65,536 characters"),
-        (7, "must be a table of tiles"),
+        (7, "must be a section with the keys tiles"),
     ],
     ids=lambda value: str(value)[:30],
 )
