@@ -43,7 +43,7 @@ class Game:
         name: The game's name, such as "hununga".
         version: The version of its rules, action numbers and encodings.
         id: Both of those, such as "hununga-v0".
-        rules_text: The rules in words, for a person or a language model.
+        rules_text: The rules under these options, in words, for a person or a language model.
 
     Example:
         >>> import meeplezoo as mz
@@ -55,7 +55,8 @@ class Game:
     def __init__(self, definition: GameDefinition, options: Mapping[str, Any]) -> None:
         self._rules = Rules(definition, options)
         self.name, self.version, self.id = definition.name, definition.version, definition.id
-        self.rules_text = definition.rules_text
+        text = definition.rules_text
+        self.rules_text = text(self.options) if callable(text) else text
         self._encoders = {
             name: CompiledEncoder(observer_named(self._rules, name))
             for name in definition.encodings

@@ -24,7 +24,13 @@ def add(definition: GameDefinition, module: str) -> None:
 
 
 def games() -> list[str]:
-    """The names of the registered games."""
+    """The names of the registered games, in alphabetical order.
+
+    Example:
+        >>> import meeplezoo as mz
+        >>> "hununga" in mz.games()
+        True
+    """
     return sorted({definition.name for definition in _definitions.values()})
 
 

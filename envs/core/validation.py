@@ -75,6 +75,8 @@ def _check_parts(definition: GameDefinition) -> None:
             _check_part(f"{field}[{quoted(name)}]", part, kind)
     for name in {"game", "players"} & definition.options.keys():
         raise ValueError(f"rename the option {name!r}, which every game has already")
+    if callable(definition.rules_text):
+        _check_call("rules_text", definition.rules_text, "options")
     if "flat" not in definition.encodings:
         raise ValueError("it needs an encoding named 'flat'")
     if definition.secrets is not None:
@@ -88,14 +90,16 @@ def _check_part(where: str, part: Any, kind: type) -> None:
         raise ValueError(f"{where} must be envs.{kind.__name__}(...){hint}, not {quoted(part)}")
     for name, arguments in _CALLS.get(kind, {}).items():
         function = getattr(part, name)
-        if function is None and getattr(kind, name, ...) is None:
-            continue
-        try:
-            inspect.signature(function).bind(*arguments.split())
-        except TypeError:
-            given = f"of {inspect.signature(function)}" if callable(function) else quoted(function)
-            path = f"{where}.{name}".lstrip(".")
-            raise ValueError(f"{path} must be a function of ({arguments}), not {given}") from None
+        if function is not None or getattr(kind, name, ...) is not None:
+            _check_call(f"{where}.{name}".lstrip("."), function, arguments)
+
+
+def _check_call(path: str, function: Any, arguments: str) -> None:
+    try:
+        inspect.signature(function).bind(*arguments.split())
+    except TypeError:
+        given = f"of {inspect.signature(function)}" if callable(function) else quoted(function)
+        raise ValueError(f"{path} must be a function of ({arguments}), not {given}") from None
 
 
 def _check_layouts(definition: GameDefinition) -> None:

@@ -1,8 +1,4 @@
-"""The contract: all that a game supplies. docs/your-game.md walks through it.
-
-`pos` and `config` below are records of the game's own layouts. Functions said to be compiled are
-written under `@compiled`; the others are plain Python.
-"""
+"""All that a game supplies. docs/your-game.md walks through it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,50 +9,80 @@ from meeplezoo.envs.kit.options import Option, whole_number
 
 
 class Move(NamedTuple):
-    """One line of a game's history."""
+    """One move or roll of a game's history.
+
+    Attributes:
+        player: The seat that chose it, or CHANCE.
+        name: Its name, less whatever the viewer may not know.
+    """
 
     player: int
-    """The seat that chose it, or CHANCE."""
     name: str
 
 
 class ActionRows(NamedTuple):
-    """Actions that one small network can score, each from its own row of the observation."""
+    """Actions that one small network can score, each from its own row of the observation.
+
+    Attributes:
+        actions: Whole numbers, shaped (rows,): the action that each row describes.
+        features: Whole numbers, shaped (rows, width): the indices of each row's numbers in the
+            flattened observation.
+
+    Example:
+        >>> import numpy as np
+        >>> rows = ActionRows(np.arange(9), np.arange(18).reshape(9, 2))
+    """
 
     actions: Array
-    """Shaped (rows,)."""
     features: Array
-    """Shaped (rows, width): where in the flat observation each row's numbers lie."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Encoding:
-    """One way to show a position to a network, as float32 numbers within `bounds`."""
+    """One way to show a position to a network, as float32 numbers.
+
+    Attributes:
+        write: Compiled `(pos, config, seat, out)`. It fills `out`, a flat array of zeros, with what
+            `seat` knows.
+        fields: `(config)`. It returns the name and the length of each part of `out`, in order.
+        grid: `(config)`. It returns the rows and columns, if `out` is a stack of planes.
+        bounds: The least and the greatest number that `out` may hold.
+        action_rows: `(config, fields)`, where `fields` has each part's slice. It returns the
+            `ActionRows` that say which numbers describe which action.
+        rows_from: The first of the closing fields that serve only as such rows. A network's trunk
+            does not read them.
+
+    Example:
+        >>> def write(pos, config, seat, out):
+        ...     out[0] = pos.player == seat
+        >>> encoding = Encoding(write=write, fields=lambda config: {"my_turn": 1})
+    """
 
     write: Callable[[Any, Any, int, Array], None]
-    """Compiled `(pos, config, seat, out)`: fill the flat, zeroed `out` with what `seat` knows."""
     fields: Callable[[Any], Mapping[str, int]]
-    """`(config)`: the name and length of each part of `out`, in order."""
     grid: Callable[[Any], tuple[int, int]] | None = None
-    """`(config)`: rows and columns, if `out` is to be handed over as a stack of planes."""
     bounds: tuple[float, float] = (0.0, 1.0)
     action_rows: Callable[[Any, Mapping[str, slice]], Sequence[ActionRows]] | None = None
-    """`(config, fields)`: tables that say which numbers describe which action."""
     rows_from: str | None = None
-    """The first of the closing fields that serve only as rows, not as a trunk's input."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Secrets:
-    """What a game with hidden information supplies besides."""
+    """What a game with hidden information supplies besides its rules.
+
+    Attributes:
+        resample: Compiled `(pos, config, seat, stream)`. It redraws all that `seat` does not know,
+            by `below(stream, n)`. The result may depend only on the stream and on what the seat
+            knows.
+        seen_as: `(pos, config, seat, name)`. It returns what `seat` learns of the move `name`,
+            which is about to be made.
+        whole: An `Encoding` of the position with nothing hidden, for centralised critics. It is
+            written for seat 0.
+    """
 
     resample: Callable[[Any, Any, int, Array], None]
-    """Compiled `(pos, config, seat, stream)`: redraw, by `below(stream, n)`, all that `seat` does
-    not know. The result may depend only on the stream and on what the seat knows."""
     seen_as: Callable[[Any, Any, int, str], str]
-    """`(pos, config, seat, name)`: what `seat` learns of the move `name`, about to be made."""
     whole: Encoding
-    """The position with nothing hidden, for centralised critics. It is written for seat 0."""
 
 
 def _evenly(pos: Any, config: Any, weights: Array) -> None:
@@ -69,54 +95,75 @@ def _by_number(pos: Any, config: Any, outcome: int) -> str:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class GameDefinition:
-    """A game, as `register_game` takes it."""
+    """All that a game supplies, as `register_game` takes it. examples/pig.py is a whole example.
+
+    `pos` and `config` are records of the game's own layouts. Functions that are said to be compiled
+    are written under `@compiled`, and the others are plain Python.
+
+    Attributes:
+        name: Up to 40 of a-z, 0-9 and "_".
+        version: Raise it when the rules, the action numbers or an encoding change.
+        summary: One sentence, for `meeplezoo games`.
+        rules_text: The rules in words, or a function `(options)` that returns those in play.
+        players: The player counts allowed. The first is the default of the option `players`.
+        position: A subclass of `BasePosition`.
+        config: A subclass of `BaseConfig`.
+        options: Each `Option` by its name. Numbers and flags are copied to the config's fields of
+            the same names.
+        configure: `(config, options)`. It fills the rest of the config, and raises ValueError if
+            the options clash.
+        num_actions: How many actions there are, or a function `(config)` that returns that.
+        num_outcomes: How many outcomes of chance there are. They are numbered apart from actions.
+        start: Compiled `(pos, config)`. It sets up the zeroed position.
+        mark_legal: Compiled `(pos, config, mask)`. It puts a 1 for each legal action in `mask`,
+            which is zeroed int8, shaped (num_actions,).
+        weigh_outcomes: Compiled `(pos, config, weights)`. It gives each possible outcome a whole
+            number in `weights`, which is zeroed int32, shaped (num_outcomes,). By default all
+            outcomes are equally likely.
+        apply: Compiled `(pos, config, move)`. It plays a legal action, or at a chance node an
+            outcome, and sets `pos.player`.
+        score: Compiled `(pos, config, seat)`. It returns the seat's standing as a whole number,
+            from public facts only.
+        encodings: Each `Encoding` by its name. "flat" is required.
+        action_name: `(pos, config, seat, action)`. It names any action, legal or not.
+        outcome_name: `(pos, config, outcome)`. It names any outcome, possible or not.
+        text: `(pos, config, seat)`. It describes the position as that seat knows it, or for None
+            with nothing hidden.
+        tint: `(text)`. It yields a `Tint` for each part of that text to colour in a terminal.
+        draw: `(pos, config, seat, latest_moves)`. It yields the position as SVG elements, within x
+            from 12 to 948 and y from 60 to 628. Without it, the picture shows the text.
+        ending: `(pos, config)`. It returns facts about a game that was won, by name, for
+            tournaments to count or average.
+        secrets: The `Secrets` of a game with hidden information.
+    """
 
     name: str
     version: int = 0
     summary: str
-    rules_text: str
+    rules_text: str | Callable[[Mapping[str, Any]], str]
     players: range
-    """The player counts allowed. The first is the default of the option `players`."""
 
     position: type[BasePosition]
     config: type[BaseConfig] = BaseConfig
     options: Mapping[str, Option] = field(default_factory=dict)
-    """Numbers and flags are copied to the config's fields of the same names."""
     configure: Callable[[Any, Mapping[str, Any]], None] | None = None
-    """`(config, options)`: fill the rest of the config; raise ValueError if options clash."""
 
     num_actions: int | Callable[[Any], int]
-    """A number, or `(config)` where options change it."""
     num_outcomes: int = 0
-    """Chance outcomes are numbered from 0 to below this, apart from the actions."""
 
     start: Callable[[Any, Any], None]
-    """Compiled `(pos, config)`: set up the zeroed position."""
     mark_legal: Callable[[Any, Any, Array], None]
-    """Compiled `(pos, config, mask)`: put a 1 in the zeroed mask for each legal action."""
     weigh_outcomes: Callable[[Any, Any, Array], None] = _evenly
-    """Compiled `(pos, config, weights)`: give each possible outcome a whole-number weight.
-    By default all are equally likely."""
     apply: Callable[[Any, Any, int], None]
-    """Compiled `(pos, config, move)`: play a legal action, or at a chance node an outcome."""
     score: Callable[[Any, Any, int], int]
-    """Compiled `(pos, config, seat)`: the seat's standing, from public facts only."""
 
     encodings: Mapping[str, Encoding]
-    """By name. "flat" is required."""
     action_name: Callable[[Any, Any, int, int], str]
-    """`(pos, config, seat, action)`: a name for any action number, legal or not."""
     outcome_name: Callable[[Any, Any, int], str] = _by_number
-    """`(pos, config, outcome)`: a name for any outcome number, possible or not."""
     text: Callable[[Any, Any, int | None], str]
-    """`(pos, config, seat)`: the position as that seat knows it; for None, all of it."""
     tint: Callable[[str], Iterable[tuple[int, int, str]]] | None = None
-    """`(text)`: where in that text a colour starts and stops, and its style, for a terminal."""
     draw: Callable[[Any, Any, int | None, Sequence[Move]], Iterable[str]] | None = None
-    """`(pos, config, seat, latest_moves)`: the same as SVG elements, within x from 12 to 948 and
-    y from 60 to 628. Without it, the picture shows the text."""
     ending: Callable[[Any, Any], Mapping[str, str | float]] | None = None
-    """`(pos, config)`: facts of a game that was won, for tournaments to count or average."""
     secrets: Secrets | None = None
 
     @property

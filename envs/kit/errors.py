@@ -10,7 +10,7 @@ from gymnasium.error import ResetNeeded
 
 
 class IllegalActionError(ValueError):
-    """The action is not allowed now. The game is as it was."""
+    """The action is not allowed now, and the game is unchanged. It is a kind of ValueError."""
 
 
 class ResetNeededError(ResetNeeded, RuntimeError):
@@ -37,16 +37,17 @@ _BRIEF.maxstring = _BRIEF.maxother = 80
 
 
 def quoted(value: object) -> str:
-    """Show a user's value briefly, on one line, with control characters escaped."""
+    """A user's value for a message: brief, on one line, with control characters escaped."""
     return " ".join(_BRIEF.repr(value).splitlines())
 
 
 def counted(count: int, noun: str) -> str:
+    """The count with its noun, such as "1 turn" or "1,200 turns"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def did_you_mean(name: object, known: Iterable[str]) -> str:
-    """A hint to append to a message, or nothing where no known name is near."""
+    """A hint at the nearest of the `known` names, to append to a message, or else nothing."""
     nearest = difflib.get_close_matches(str(name)[:80].lower(), list(known), n=1)
     return f" (did you mean {nearest[0]!r}?)" if nearest else ""
 
@@ -74,6 +75,7 @@ def as_whole(value: Any) -> int | None:
 
 
 def check_whole(name: str, value: object, low: int, high: int | None = None) -> int:
+    """`value` as an int from `low` to `high`, or else a ValueError that calls it `name`."""
     number = as_whole(value)
     if number is not None and low <= number and (high is None or number <= high):
         return number

@@ -12,29 +12,53 @@ from meeplezoo.envs.kit.layout import Array
 
 
 def offsets(lengths: Mapping[str, int]) -> Any:
-    """Where each field starts, as a named tuple, which compiled code reads as constants."""
+    """Where each field of an observation starts, as a named tuple that compiled code can read.
+
+    Args:
+        lengths: The name and the length of each field, in order.
+
+    Example:
+        >>> offsets({"board": 9, "to_move": 1}).to_move
+        9
+    """
     starts = [0, *itertools.accumulate(lengths.values())][:-1]
     named: Any = collections.namedtuple
     return named("Offsets", list(lengths))(*starts)
 
 
 def ones(names: str) -> dict[str, int]:
-    """Fields of one number each, from their names with spaces between."""
+    """The lengths of fields of one number each, from their names with spaces between.
+
+    Example:
+        >>> ones("to_move score")
+        {'to_move': 1, 'score': 1}
+    """
     return dict.fromkeys(names.split(), 1)
 
 
 def as_planes(area: int, counts: Mapping[str, int]) -> dict[str, int]:
-    """Fields of so many planes each."""
+    """The lengths of fields that have so many planes of `area` numbers each.
+
+    Example:
+        >>> as_planes(64, {"pieces": 2})
+        {'pieces': 128}
+    """
     return {name: count * area for name, count in counts.items()}
 
 
 def places(field: slice, width: int) -> Array:
-    """Where each number of a field lies, in rows of this width."""
+    """The indices of a field's numbers, shaped (rows, width), as `ActionRows` takes them.
+
+    Example:
+        >>> places(slice(4, 8), 2).tolist()
+        [[4, 5], [6, 7]]
+    """
     return np.arange(field.start, field.stop).reshape(-1, width)
 
 
 @compiled
 def raise_to(out: Array, at: int, value: float) -> None:
+    """Set `out[at]` to `value`, unless it is already greater."""
     out[at] = max(out[at], np.float32(value))
 
 

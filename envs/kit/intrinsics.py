@@ -16,21 +16,39 @@ SCRATCH_SIZE = 40
 
 
 def wide(number: Any) -> int:
-    """The number as a 64-bit int. Compiled, `int()` would leave a small integer small."""
+    """The number as a 64-bit integer.
+
+    Use it on a small field such as an int8, which `int()` would leave small in compiled code.
+    """
     return int(number)
 
 
 def scratch() -> NDArray[np.int64]:
-    """SCRATCH_SIZE zeros to work in, without allocating. They last until the caller returns."""
+    """An int64 array of 40 zeros to work in, which compiled code gets without allocating.
+
+    It lasts until the calling function returns, so never return it. `.view(np.int16)` and the like
+    give more numbers of a smaller type.
+    """
     return np.zeros(SCRATCH_SIZE, np.int64)
 
 
 def bit(member: Any) -> int:
-    """The set that holds only this number, as a word with a bit for each."""
+    """The bit set whose only member is this number.
+
+    Example:
+        >>> bit(0) | bit(3)
+        9
+    """
     return 1 << int(member)
 
 
 def has(members: Any, member: Any) -> bool:
+    """Whether the bit set `members` holds `member`.
+
+    Example:
+        >>> has(0b1001, 3)
+        True
+    """
     return bool(int(members) >> int(member) & 1)
 
 
@@ -40,11 +58,17 @@ def peek(flag: NDArray[np.int64]) -> int:
 
 
 def count_bits(bits: int | np.uint64) -> int:
+    """How many members a bit set has."""
     return int(bits).bit_count()
 
 
 def lowest_bit(bits: int | np.uint64) -> int:
-    """The index of the lowest set bit. There must be one."""
+    """The smallest member of a bit set, which must not be empty.
+
+    Example:
+        >>> lowest_bit(0b1100)
+        2
+    """
     return (int(bits) & -int(bits)).bit_length() - 1
 
 

@@ -30,15 +30,41 @@ _SCALARS: dict[object, DTypeLike] = {
 
 
 class BasePosition:
-    """What every game's position holds. A new one is all zeros."""
+    """The base of a game's position, which is a record of fixed size that starts as all zeros.
 
-    player: int  # the seat to move, CHANCE or GAME_OVER
-    turn: int  # turns completed; the driver cuts the game off at `max_turns`
-    winners: int  # a bit for each seat
+    Declare a field as `name: int` (32 bits), `name: Int64`, `name: bool` or `name = array(...)`.
+    The class is never instantiated: the rules are handed a NumPy record with these fields.
+
+    Attributes:
+        player: The seat to move, CHANCE or GAME_OVER.
+        turn: How many turns are complete. The game is cut off when it reaches `max_turns`.
+        winners: A bit set of the seats that won, which `finish` fills in.
+
+    Example:
+        >>> class Position(BasePosition):
+        ...     pot: int
+        ...     banked = array(np.int32, 4)
+    """
+
+    player: int
+    turn: int
+    winners: int
 
 
 class BaseConfig:
-    """What every game's options and tables hold. Rules only read it."""
+    """The base of a game's config: the record of its options and lookup tables. Rules only read it.
+
+    Fields are declared as for `BasePosition`. An option that is a number or a flag is copied to the
+    field of its name, and `GameDefinition.configure` fills any others.
+
+    Attributes:
+        players: The number of seats.
+        max_turns: The turn at which the game is cut off.
+
+    Example:
+        >>> class Config(BaseConfig):
+        ...     goal: int
+    """
 
     players: int
     max_turns: int
@@ -70,7 +96,16 @@ def aligned_record(fields: list[Any]) -> np.dtype[np.void]:
 
 
 def array(dtype: DTypeLike, *shape: int) -> Array:
-    """Declare a field that is an array. Scalars are declared by annotation: `phase: int`."""
+    """Declare a field of a position or a config that is an array.
+
+    Args:
+        dtype: A NumPy type of number. For truth values, use np.int8.
+        *shape: The length of each axis.
+
+    Example:
+        >>> class Position(BasePosition):
+        ...     board = array(np.int8, 8, 8)
+    """
     if np.dtype(dtype) == np.bool_:
         raise ValueError("Numba cannot hold an array of bools in a record: use np.int8")
     return typing.cast(Array, np.dtype((dtype, shape)))
@@ -108,6 +143,11 @@ def _arrays_of(layout: type) -> dict[str, np.dtype[Any]]:
 
 @compiled
 def finish(pos: BasePosition, winners: int) -> None:
-    """End the game. `winners` has a bit for each seat that shares the win; 0 is a draw."""
+    """End the game. Call it from the rules.
+
+    Args:
+        pos: The position.
+        winners: A bit set of the seats that share the win, such as `1 << seat`. 0 is a draw.
+    """
     pos.winners = winners
     pos.player = GAME_OVER

@@ -13,18 +13,31 @@ MOST_TURNS = 1_000_000
 
 @dataclass(frozen=True)
 class Option:
-    """`parse(name, value)` gives the value's one JSON form, or raises ValueError."""
+    """An option of a game. `whole_number`, `flag` and `turn_limit` make the usual kinds.
+
+    Attributes:
+        default: Its value where none is given. That goes through `parse` too.
+        parse: Called as `parse(name, value)`. It returns the value in the one form that is stored,
+            which JSON must be able to hold, or raises ValueError.
+
+    Example:
+        >>> side = Option(8, lambda name, value: check_whole(name, value, 4, 16))
+    """
 
     default: Any
     parse: Callable[[str, Any], Any]
 
 
 def whole_number(default: int, low: int, high: int) -> Option:
+    """An option that is a whole number from `low` to `high`, both included."""
     return Option(default, lambda name, value: check_whole(name, value, low, high))
 
 
 def turn_limit(default: int) -> Option:
-    """The option `max_turns`, for a game that might otherwise never end."""
+    """The option "max_turns", for a game that might otherwise never end.
+
+    The game is cut off, with no winner, when `pos.turn` reaches it. The limit is 1,000,000.
+    """
     return Option(default, _check_turn_limit)
 
 
@@ -35,10 +48,12 @@ def _check_turn_limit(name: str, value: object) -> int:
 
 
 def flag(default: bool) -> Option:
+    """An option that is true or false."""
     return Option(default, check_flag)
 
 
 def check_flag(name: str, value: object) -> bool:
+    """`value` as a bool, or else a ValueError that calls it `name`."""
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be true or false, not {quoted(value)}")
     return bool(value)

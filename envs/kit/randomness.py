@@ -71,14 +71,24 @@ def branch(word: Any, number: int) -> Any:
 
 @compiled
 def below(stream: Array, bound: int) -> int:
-    """Advance a one-word stream, and draw evenly from `range(bound)`. `bound` is below 2**31."""
+    """Draw a whole number evenly from 0 to below `bound`. It is for `Secrets.resample`.
+
+    Args:
+        stream: The random stream that `resample` is handed: uint64, shaped (1,). It is advanced.
+        bound: A number from 1 to below 2**31.
+    """
     stream[0] = np.add(stream[0], _STRIDE)
     return int(np.int64(_scramble(stream[0]) >> np.uint64(32))) * int(bound) >> 32
 
 
 @compiled
 def pick(weights: Array, stream: Array) -> int:
-    """Draw an index in proportion to whole-number weights. A mask is such weights."""
+    """Draw an index in proportion to its weight. It is for `Secrets.resample`.
+
+    Args:
+        weights: Whole numbers, shaped (count,), of which at least one is above 0.
+        stream: The random stream that `resample` is handed: uint64, shaped (1,). It is advanced.
+    """
     total = 0
     for index in range(len(weights)):
         total += int(weights[index])

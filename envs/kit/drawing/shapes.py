@@ -15,15 +15,25 @@ def _number(value: Value) -> str:
 
 
 def element(tag: str, content: str = "", **attributes: Value) -> str:
+    """Any SVG element. `content` is SVG too, and is not escaped.
+
+    Keywords become attributes, with "-" in place of "_". So do those of all the other shapes.
+
+    Example:
+        >>> element("line", x2=10, stroke_width=2)
+        '<line x2="10" stroke-width="2"/>'
+    """
     listed = "".join(f' {k.replace("_", "-")}="{_number(v)}"' for k, v in attributes.items())
     return f"<{tag}{listed}>{content}</{tag}>" if content else f"<{tag}{listed}/>"
 
 
 def rect(x: float, y: float, width: float, height: float, fill: str, **more: Value) -> str:
+    """A rectangle whose top left corner is at (x, y)."""
     return element("rect", "", x=x, y=y, width=width, height=height, fill=fill, **more)
 
 
 def circle(x: float, y: float, radius: float, fill: str, **more: Value) -> str:
+    """A circle around (x, y)."""
     return element("circle", "", cx=x, cy=y, r=radius, fill=fill, **more)
 
 
@@ -32,22 +42,29 @@ def _listed(points: Iterable[Point]) -> str:
 
 
 def polygon(points: Iterable[Point], fill: str, **more: Value) -> str:
+    """A closed shape through these (x, y) points."""
     return element("polygon", "", points=_listed(points), fill=fill, **more)
 
 
 def line(points: Iterable[Point], stroke: str, width: float, **more: Value) -> str:
+    """An open line through these (x, y) points."""
     style: dict[str, Value] = {"fill": "none", "stroke": stroke, "stroke_width": width}
     return element("polyline", "", points=_listed(points), **style, **more)
 
 
 def path(outline: str, fill: str, **more: Value) -> str:
+    """A shape whose `outline` is in SVG's path notation."""
     return element("path", "", d=outline, fill=fill, **more)
 
 
 def text(
     x: float, y: float, words: object, size: float, anchor: str = "start", **more: Value
 ) -> str:
-    """`y` is the middle of the capitals."""
+    """A line of text, which is escaped.
+
+    `y` is the middle of the capitals. `anchor` says which part lies at `x`: "start", "middle" or
+    "end".
+    """
     shown = "".join(char if char.isprintable() else " " for char in str(words))
     if anchor != "start":
         more["text_anchor"] = anchor

@@ -27,17 +27,19 @@ _PIPS: Final = ((4,), (2, 6), (2, 4, 6), (0, 2, 6, 8), (0, 2, 4, 6, 8), (0, 2, 3
 
 
 def seat_colour(seat: int) -> str:
+    """The colour of a seat, such as "#1f6fb2"."""
     return _SEAT_COLOURS[seat % len(_SEAT_COLOURS)]
 
 
 def corners(x: float, y: float, radius: float, count: int, first: float = -90) -> list[Point]:
+    """The `count` corners of a regular polygon around (x, y). `first` is an angle in degrees."""
     angles = (math.radians(first + 360 * corner / count) for corner in range(count))
     return [(x + radius * math.cos(angle), y + radius * math.sin(angle)) for angle in angles]
 
 
 @functools.lru_cache(maxsize=4096)
 def token(seat: int, x: float, y: float, radius: float, label: object = None) -> str:
-    """A seat's piece. It bears the seat's number, unless it has another label."""
+    """A seat's piece around (x, y). It bears the seat's number, unless `label` is given."""
     count, first, size = _SEAT_SHAPES[seat % len(_SEAT_SHAPES)]
     colour, edge = seat_colour(seat), min(1.5, radius / 8)
     outline = corners(x, y + 0.15 * radius * (count == 3), radius * size, count, first)
@@ -52,7 +54,7 @@ def token(seat: int, x: float, y: float, radius: float, label: object = None) ->
 
 @functools.lru_cache(maxsize=1024)
 def die(x: float, y: float, size: float, value: int, sides: int = 6, faded: bool = False) -> str:
-    """Centred on the place. 0 is a die that is not yet rolled."""
+    """A die around (x, y) that shows `value`. A value of 0 is a die that is not yet rolled."""
     body = rect(-20, -20, 40, 40, WHITE, rx=7, stroke=INK, stroke_width=2)
     if sides != 6:
         body = polygon(
@@ -67,6 +69,7 @@ def die(x: float, y: float, size: float, value: int, sides: int = 6, faded: bool
 
 
 def arrow(points: list[Point], colour: str, width: float, opacity: float = 1.0) -> str:
+    """A line through these (x, y) points, with a head at the last."""
     (x, y), (from_x, from_y) = points[-1], points[-2]
     angle = math.degrees(math.atan2(y - from_y, x - from_x))
     head = polygon(corners(x, y, 2.2 * width, 3, angle), colour, opacity=opacity)
@@ -74,14 +77,14 @@ def arrow(points: list[Point], colour: str, width: float, opacity: float = 1.0) 
 
 
 def card(top: float, height: float, title: str = "", edge: str = RULE) -> str:
-    """A box across the panel."""
+    """A box across the panel, which is the right-hand part of a picture."""
     width = 1 if edge == RULE else 3
     box = rect(PANEL_LEFT, top, PANEL_WIDTH, height, CARD, rx=8, stroke=edge, stroke_width=width)
     return box + (text(PANEL_LEFT + 12, top + 17, title, 13, fill=FAINT) if title else "")
 
 
 def seat_card(seat: int, top: float, height: float, score: object, to_move: bool) -> str:
-    """A seat's box, whose first 36 units are its heading."""
+    """A seat's box in the panel. Its first 36 units are a heading with the name and the score."""
     right, middle = PANEL_LEFT + PANEL_WIDTH - 12, top + 19
     return (
         card(top, height, edge=seat_colour(seat) if to_move else RULE)
@@ -93,6 +96,7 @@ def seat_card(seat: int, top: float, height: float, score: object, to_move: bool
 
 
 def meter(x: float, y: float, width: float, share: float, colour: str) -> str:
+    """A bar from (x, y) to the right, of which `share`, from 0 to 1, is filled."""
     filled = rect(x, y - 3, width * min(share, 1), 6, colour, rx=3) if share > 0 else ""
     return rect(x, y - 3, width, 6, RULE, rx=3) + filled
 
@@ -100,7 +104,7 @@ def meter(x: float, y: float, width: float, share: float, colour: str) -> str:
 def notes(
     x: float, y: float, width: float, lines: Iterable[str], size: float = 12, most: int = 99
 ) -> str:
-    """Lines of text from `y` down, wrapped to the width, and made smaller if there are too many."""
+    """Lines of text from (x, y) down, wrapped to `width`, and made smaller to fit `most` lines."""
     lines = list(lines)
     while True:
         wrapped = [part for one in lines for part in textwrap.wrap(one, int(width / size / 0.5))]
@@ -110,7 +114,7 @@ def notes(
 
 
 def axis_labels(left: float, top: float, cell: float, across: list[str], down: list[str]) -> str:
-    """Below and to the left of a grid."""
+    """Labels below and to the left of a grid of square cells, whose corner is at (left, top)."""
     size, bottom = min(13.0, max(cell / 2.2, 7)), top + cell * len(down)
     columns = [(left + cell * (n + 0.5), bottom + 11, label) for n, label in enumerate(across)]
     rows = [(left - 12, top + cell * (n + 0.5), label) for n, label in enumerate(down)]
@@ -118,7 +122,7 @@ def axis_labels(left: float, top: float, cell: float, across: list[str], down: l
 
 
 def key(top: float, entries: Sequence[tuple[str, str]]) -> str:
-    """A box down to the panel's foot, with a line for each sign and its meaning."""
+    """A box from `top` to the panel's foot. Each entry is a sign, as SVG, and its meaning."""
     step = (BOTTOM - top - 14) / len(entries)
     lines = ((top + 7 + step * (n + 0.5), *entry) for n, entry in enumerate(entries))
     return card(top, BOTTOM - top) + "".join(
