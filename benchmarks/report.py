@@ -15,7 +15,7 @@ from meeplezoo.envs.storage.files import atomic_write
 
 from pages import rewrite, table
 
-BATCH_TARGETS = {"hununga": 75, "viginti": 50, "covenstead": 10, "wiraqocha": 12}
+GAMES = ("hununga", "viginti", "covenstead", "wiraqocha")
 PEERS = {
     "pettingzoo": ("PettingZoo Connect Four, AEC", 84),
     "openspiel": ("OpenSpiel backgammon, from Python", 200),
@@ -41,34 +41,26 @@ def spread(values: Iterable[float]) -> str:
     return f"{figure(np.median(values))} ({figure(min(values))} to {figure(max(values))})"
 
 
-def targets(results: dict[str, Any]) -> Iterator[list[str]]:
+def ratios(results: dict[str, Any]) -> Iterator[list[str]]:
     rates = {name: np.array(rounds) for name, rounds in results["throughput"].items()}
 
-    def row(work: str, against: str, ratios: Any, target: float) -> list[str]:
-        met = "yes" if np.median(ratios) >= target else "**no**"
-        return [work, against, spread(ratios), f"{target}", met]
+    def versus(ours: str, theirs: str) -> str:
+        return spread(rates[ours][:, 0] / rates[theirs][:, 0])
 
-    def versus(ours: str, theirs: str) -> Any:
-        return rates[ours][:, 0] / rates[theirs][:, 0]
-
-    for name in BATCH_TARGETS:
-        yield row(f"{name}, AEC", "PettingZoo", versus(f"aec {name}", "pettingzoo"), 5)
-    for name, target in BATCH_TARGETS.items():
-        yield row(
-            f"{name}, batch", "OpenSpiel from Python", versus(f"one {name}", "openspiel"), target
-        )
+    for name in GAMES:
+        yield [f"{name}, AEC", "PettingZoo", versus(f"aec {name}", "pettingzoo")]
+    for name in GAMES:
+        yield [f"{name}, batch", "OpenSpiel from Python", versus(f"one {name}", "openspiel")]
     for name in ("hununga", "viginti"):
-        yield row(f"{name}, two threads", "Pgx", versus(f"two {name}", "pgx"), 2)
-    for name in BATCH_TARGETS:
-        yield row(
-            f"{name}, two threads", "our one thread", versus(f"two {name}", f"one {name}"), 1.7
-        )
-    ceiling = spread(versus("two unshared", "one unshared"))
-    yield ["work that shares nothing, two threads", "one thread", ceiling, "", ""]
+        yield [f"{name}, two threads", "Pgx", versus(f"two {name}", "pgx")]
+    for name in GAMES:
+        yield [f"{name}, two threads", "our one thread", versus(f"two {name}", f"one {name}")]
+    ceiling = versus("two unshared", "one unshared")
+    yield ["work that shares nothing, two threads", "one thread", ceiling]
     games = rates["carcassonne"][:, 1] / rates["bots"][:, 1]
-    yield row("plain Carcassonne, games", "OpenSpiel's C++ bots", games, 14)
+    yield ["plain Carcassonne, games", "OpenSpiel's C++ bots", spread(games)]
     steps = [ours["rate"] / theirs["rate"] for ours, theirs in results["learning"]]
-    yield row("hununga, training", "MaskablePPO's defaults", steps, 10)
+    yield ["hununga, training", "MaskablePPO's defaults", spread(steps)]
 
 
 def rates(results: dict[str, Any]) -> Iterator[list[object]]:
@@ -102,10 +94,10 @@ def rates(results: dict[str, Any]) -> Iterator[list[object]]:
 
 def per_game(results: dict[str, Any]) -> Iterator[list[str]]:
     def row(title: str, part: str, cell: Any) -> list[str]:
-        return [title, *(cell(results[part][name]) for name in BATCH_TARGETS)]
+        return [title, *(cell(results[part][name]) for name in GAMES)]
 
-    yield row("First start, s (target 60)", "start_up", lambda times: figure(times[0]))
-    yield row("Later starts, s (target 2)", "start_up", lambda times: spread(times[1:]))
+    yield row("First start, s", "start_up", lambda times: figure(times[0]))
+    yield row("Later starts, s", "start_up", lambda times: spread(times[1:]))
     yield row("Decisions in a random game", "states", lambda facts: figure(facts["length"]))
     yield row("Bytes a state", "states", lambda facts: f"{facts['bytes']:,}")
     for key, call in (("apply", "apply"), ("clone", "clone"), ("sample", "sample_state")):
@@ -136,12 +128,12 @@ def chart(results: dict[str, Any], path: Path) -> None:
     )
     drawing, panels = plt.subplots(1, 2, figsize=(11, 3), layout="constrained")
     for panel, (title, way, peers) in zip(panels, groups, strict=True):
-        bars = {name.capitalize(): f"{way} {name}" for name in BATCH_TARGETS}
+        bars = {name.capitalize(): f"{way} {name}" for name in GAMES}
         bars |= {PEERS[peer][0].partition(",")[0]: peer for peer in peers}
         rounds = np.array([results["throughput"][key] for key in bars.values()])[:, :, 0] / 1000
         middle = np.median(rounds, axis=1)
         whiskers = (middle - rounds.min(axis=1), rounds.max(axis=1) - middle)
-        colours = ["#2a6f97"] * len(BATCH_TARGETS) + ["#9a9a9a"] * len(peers)
+        colours = ["#2a6f97"] * len(GAMES) + ["#9a9a9a"] * len(peers)
         drawn = panel.barh(list(bars), middle, xerr=whiskers, color=colours, ecolor="#444444")
         panel.bar_label(drawn, [figure(value) for value in middle], padding=4)
         panel.set(title=title, xlabel="thousand decisions a second", xlim=(0, 1.15 * rounds.max()))
@@ -165,7 +157,7 @@ def machine(results: dict[str, Any]) -> str:
 def write(results: dict[str, Any], docs: Path) -> str:
     sections = [
         machine(results),
-        table("Against the peers", "Work|Against|Times as fast|Target|Met", targets(results)),
+        table("Against the peers", "Work|Against|Times as fast", ratios(results)),
         table(
             "Rates",
             "Work|Decisions a second|Games a second|Observation's size|Share of bandwidth",
@@ -176,9 +168,7 @@ def write(results: dict[str, Any], docs: Path) -> str:
             "Trainer|Steps a second|Seconds to win 90% against random",
             learning(results),
         ),
-        table(
-            "Start-up, single states and memory", "|" + "|".join(BATCH_TARGETS), per_game(results)
-        ),
+        table("Start-up, single states and memory", "|" + "|".join(GAMES), per_game(results)),
     ]
     chart(results, docs / "performance.png")
     tables = "\n".join(sections)

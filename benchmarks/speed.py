@@ -19,9 +19,9 @@ from meeplezoo.envs.core.game import rules_of
 
 import report
 import workloads
+from report import GAMES
 
 HERE = Path(__file__).parent
-GAMES = ("hununga", "viginti", "covenstead", "wiraqocha")
 FIRST_USE = (
     "import meeplezoo as mz; b = mz.batch_env({!r}, 8); b.reset(); b.step(b.sample_actions())"
 )
