@@ -1,4 +1,7 @@
-"""The option `board`: a map that a person typed, as text, as a list of rows or in a file."""
+"""The option `board`: a map that a person typed, as text, as a list of rows or in a file.
+
+docs/viginti.md states the grammar.
+"""
 
 import re
 import string
@@ -29,15 +32,23 @@ DEFAULT_BOARD: Final = """
 
 MOST_BYTES: Final = 64 << 10
 _SQUARES: Final = {letter.lower(): letter for letter in LETTERS}
-_SEPARATORS: Final = re.compile(r"[\s,;|\"'\ufeff\u200b]+")
-_LABELLED: Final = re.compile(r"(?:(\d{1,4})[:)]?)?(.*?)(\d{1,4})?", re.DOTALL)
+_SPACING: Final = re.compile(r"[\s,;|\"'\ufeff\u200b]+")
+_CELL_BORDER: Final = re.compile(r"[,;|\t]")
+_LABELLED: Final = re.compile(r"(?:(\d{1,4})[:)]?)?(.*?)(\d{1,4})?")
+_LETTER, _NO_SQUARE = r"[^\W\d_]", r"[^\W\d_rybw]"
+# What sets a word apart from a mistyped row like "rxrxr": a vowel, or the likes of "Myth" or "Try".
+_OF_A_WORD: Final = rf"[aeiou]|{_NO_SQUARE}(?:{_NO_SQUARE}|r?y)"
+_WORD: Final = re.compile(
+    rf"(?<!{_LETTER})(?={_LETTER}*(?:{_OF_A_WORD})){_LETTER}{{2,}}\.*|(?<!\S)by(?= )", re.IGNORECASE
+)
+_SURELY_A_ROW: Final = 8  # squares between two words, however wide the board is
 
 
 class _Line(NamedTuple):
     number: int
-    words: list[str]
+    text: str  # without its comment
     labels: set[int]  # a rank's number may stand on either side
-    squares: str
+    squares: str  # all else but spacing, so in a faulty row not only squares
 
 
 def parse_board(name: str, board: object) -> list[str]:
@@ -54,65 +65,94 @@ def parse_board(name: str, board: object) -> list[str]:
 
 
 def _is_one_row(text: str) -> bool:
-    letters = set(_SEPARATORS.sub("", text).lower())
-    return {"b", "w"} <= letters <= set(_SQUARES)
+    return set("bwr") <= set(_split(1, text).squares.lower()) <= set(_SQUARES)
 
 
 def _read_map(text: str) -> list[str]:
-    numbered = enumerate(re.split(r"\r\n|\r|\n", unicodedata.normalize("NFKC", text)), 1)
-    lines = [_split(number, line) for number, line in numbered if not line.lstrip().startswith("#")]
-    lines = [line for line in lines if line.words]
+    numbered = enumerate(unicodedata.normalize("NFKC", text).splitlines(), 1)
+    lines = [_split(number, line) for number, line in numbered]
     headings = [line for line in lines if _names_files(line)]
-    rows = [line for line in lines if not _names_files(line)]
-    widths = [len(row.squares) for row in rows if set(row.squares.lower()) <= set(_SQUARES)]
-    width = max(widths, key=widths.count, default=None)
-    while len(rows) > 1 and _is_title(rows[0], width, len(rows)):
-        del rows[0]
-    if not rows:
+    rows = [line for line in lines if (line.squares or line.labels) and not _names_files(line)]
+    if not any(row.squares for row in rows):
         raise ValueError(f"line 1: there is no row of squares, which are written {LETTERS}")
+    widths = [len(row.squares) for row in rows if row.squares and not _wrong_letters(row)]
+    width = max(widths, key=widths.count, default=len(rows[-1].squares))
+    titles = next(n for n, row in enumerate(rows) if row is rows[-1] or _may_be_row(row, width))
+    rows = rows[titles:]
     if len(rows) > MOST_SIDE:
         raise ValueError(f"line {rows[MOST_SIDE].number}: a board has at most {MOST_SIDE} rows")
+    _check_letters(rows)
+    _check_cells(rows, lines[rows[0].number : rows[-1].number])
     board = [_read_row(row, width) for row in rows]
+    _check_line_breaks(rows)
     _check_labels(rows, headings)
     _check_homes(rows, board)
     return board
 
 
 def _split(number: int, line: str) -> _Line:
-    words = [word for word in _SEPARATORS.split(line) if word]
-    match = _LABELLED.fullmatch("".join(words))
+    text = line.partition("#")[0]
+    match = _LABELLED.fullmatch(_SPACING.sub("", text))
     assert match  # every part of the pattern is optional
-    return _Line(number, words, {int(label) for label in match.group(1, 3) if label}, match[2])
+    return _Line(number, text, {int(label) for label in match.group(1, 3) if label}, match[2])
 
 
 def _names_files(line: _Line) -> bool:
     return bool(line.squares) and string.ascii_lowercase.startswith(line.squares.lower())
 
 
-def _is_title(line: _Line, width: int | None, rank: int) -> bool:
-    """Prose, as against a first row with a slip in it, which must not be dropped unnoticed."""
-    letters = line.squares.lower()
-    strange = {letter for letter in letters if letter not in _SQUARES}
-    if not strange:
-        return not letters
-    spaced_out = len(line.words) > 1 and all(len(w) == 1 or w.isdigit() for w in line.words)
-    if spaced_out or line.words[0].rstrip(":)") == str(rank):
-        return False
-    if len(line.words) > 1 and any(len(word) > 1 and word.isalpha() for word in line.words):
+def _wrong_letters(line: _Line) -> list[str]:
+    return [letter for letter in line.squares if letter.lower() not in _SQUARES]
+
+
+def _count_squares(text: str) -> int:
+    return sum(letter in _SQUARES for letter in text.lower())
+
+
+def _may_be_row(line: _Line, width: int) -> bool:
+    """Whether a line above the board could be its top row, even with a slip or a remark in it."""
+    between_words = _WORD.split(line.text)
+    words = len(between_words) - 1
+    if len(line.squares) == width and words <= 1 and len(set(_wrong_letters(line))) <= 2:
         return True
-    # One word. A mistyped row repeats one or two wrong letters; a name has more, or another length.
-    return len(strange) > 2 or (
-        len(letters) != width and letters.isalpha() and len(set(letters)) > 3
-    )
+    if not words and not re.search(r"\d", line.squares):
+        return re.search(r"[\w.]", line.squares) is not None  # or else it is only an ornament
+    return max(map(_count_squares, between_words)) >= min(2 * width // 3 + 1, _SURELY_A_ROW)
 
 
-def _read_row(row: _Line, width: int | None) -> str:
-    for letter in row.squares:
-        if letter.lower() not in _SQUARES:
-            raise ValueError(
-                f"line {row.number}: unknown letter {letter!r}; a square is r (red), . (gray), "
-                "Y (yellow), or B or W (a cube's home)"
-            )
+def _check_letters(rows: list[_Line]) -> None:
+    for row in rows:
+        if not (wrong := _wrong_letters(row)):
+            continue
+        word = _WORD.search(row.text)
+        fault = f"the word {quoted(word[0])}" if word else f"unknown letter {wrong[0]!r}"
+        raise ValueError(
+            f"line {row.number}: {fault} in a row. A square is r (red), . (gray), Y (yellow), or "
+            "B or W (a cube's home); put # in front of a title, a legend or a remark"
+        )
+
+
+def _check_cells(rows: list[_Line], lines_between: list[_Line]) -> None:
+    """Refuse an empty cell that may stand for a gray square. Skipping it would shift the rest."""
+    advice = "write . in the cell of every gray square"
+    writes_gray = any("." in row.squares for row in rows)
+    grid = [_CELL_BORDER.split(row.text) for row in rows]
+    filled = [{n for n, cell in enumerate(cells) if _count_squares(cell)} for cells in grid]
+    for row, cells, own in zip(rows, grid, filled, strict=True):
+        if len(own) == 1 and len(row.squares) > 1:  # typed without cells, and perhaps indented
+            continue
+        inside = set(range(min(own, default=0), max(own, default=0)))
+        # Hand-typed rows may be padded unevenly, so only those of one length share their edges.
+        alike = [used for other, used in zip(grid, filled, strict=True) if len(other) == len(cells)]
+        needed = set().union(*alike) | (inside & set().union(*filled) if writes_gray else inside)
+        if empty := [n for n in sorted(needed) if not _SPACING.sub("", cells[n])]:
+            raise ValueError(f"line {row.number}: cell {empty[0] + 1} is empty; {advice}")
+    for line in lines_between:
+        if not writes_gray and not line.squares and re.search(r"[,;|]|\t\t", line.text):
+            raise ValueError(f"line {line.number}: all its cells are empty; {advice}")
+
+
+def _read_row(row: _Line, width: int) -> str:
     if len(row.squares) > MOST_SIDE:
         raise ValueError(
             f"line {row.number}: {len(row.squares)} squares, and a row has at most {MOST_SIDE}"
@@ -124,6 +164,15 @@ def _read_row(row: _Line, width: int | None) -> str:
     return "".join(_SQUARES[letter] for letter in row.squares.lower())
 
 
+def _check_line_breaks(rows: list[_Line]) -> None:
+    groups = [size for size in map(_count_squares, _SPACING.split(rows[0].text)) if size]
+    if len(rows) == 1 and len(groups) > 1 and min(groups) == max(groups) > 1:
+        raise ValueError(
+            f"line {rows[0].number}: these may be {len(groups)} rows on one line; "
+            "give each row a line of its own"
+        )
+
+
 def _check_labels(rows: list[_Line], headings: list[_Line]) -> None:
     for rank, row in enumerate(reversed(rows), 1):
         if wrong := row.labels - {rank}:
@@ -131,6 +180,11 @@ def _check_labels(rows: list[_Line], headings: list[_Line]) -> None:
                 f"line {row.number}: labelled {min(wrong)}, but it is row {rank} from the bottom; "
                 "is a row missing, or are they numbered from the top?"
             )
+    if not headings and all(re.match(r"\s*\d+\.\s", row.text) for row in rows):
+        raise ValueError(
+            f"line {rows[0].number}: the dot after the row's number may be a gray square; "
+            "remove it, or put a space in front of it"
+        )
     for heading in headings:
         if len(heading.squares) != len(rows[0].squares):
             raise ValueError(

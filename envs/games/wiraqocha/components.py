@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -56,7 +57,11 @@ def parse_components(name: str, given: object) -> dict[str, Any]:
 
 
 def _is_one_setting(text: str) -> bool:
-    return "=" in text and not text.lower().endswith(".toml")
+    """A path may hold an = too, as the folders of a sweep do."""
+    setting = text.partition(" #")[0]
+    # Unlike `Path.is_file`, this takes a long setting for no file instead of raising.
+    is_path = setting.lower().endswith(".toml") or os.path.isfile(text)  # noqa: PTH113
+    return "=" in setting and not is_path
 
 
 def _read_toml(text: str) -> dict[str, Any]:

@@ -42,6 +42,12 @@ def test_however_it_is_saved(data, tmp_path):
     )
 
 
+def test_a_path_is_not_taken_for_a_setting_nor_a_setting_for_a_path(tmp_path):
+    (tmp_path / "cubes=3.txt").write_text(TYPED)
+    assert values_of(str(tmp_path / "cubes=3.txt")) == values_of(TYPED)
+    assert values_of("tiles.7.cubes = 3  # as in mine.toml")["tiles"]["7"]["cubes"] == 3
+
+
 def test_each_kind_of_value_reaches_the_rules():
     tiles = {"1": {"cubes": 5, "dice": 2, "pays_on": 6}, "2": {"mountain": True}}
     state = position(components={"tiles": tiles, "victory": {"3": {"crystals": 1}}})
