@@ -1,7 +1,5 @@
 """Covenstead: all of Carcassonne's base game for two to five players, and a ritual."""
 
-from importlib.resources import files
-
 from meeplezoo.envs.games.covenstead import (
     drawing,
     encoders,
@@ -10,20 +8,16 @@ from meeplezoo.envs.games.covenstead import (
     names,
     ritual,
     rules,
+    rules_text,
     tactics,
     text,
 )
 from meeplezoo.envs.kit import GameDefinition, Option, flag
 
-_RULES, _TILES = (
-    files(__name__).joinpath(name).read_text(encoding="utf-8")
-    for name in ("rules.txt", "tiles.txt")
-)
-
 COVENSTEAD = GameDefinition(
     name="covenstead",
     summary="Carcassonne, with a ritual in which meeples score and one may be lost.",
-    rules_text=f"{_RULES}\n{_TILES.replace('# ', '').replace('#', '')}",
+    rules_text=rules_text.rules_text,
     players=range(2, layout.MOST_PLAYERS + 1),
     position=layout.Position,
     config=layout.Config,

@@ -43,7 +43,8 @@ _SPOTS = (1, 5, 7, 3, 0, 2, 2, 8, 8, 6, 6, 0, 4)
 
 
 def text(pos: Position, config: Config, seat: int | None) -> str:
-    parts = (_board(pos), [_LEGEND, ""], _seats(pos, config), _claims(pos, config), _turn(pos))
+    key = [_LEGEND, _options(config), ""]
+    parts = (_board(pos), key, _seats(pos, config), _claims(pos, config), _turn(pos))
     return "\n".join(line.rstrip() for part in parts for line in part)
 
 
@@ -53,6 +54,11 @@ def tint(text: str) -> Iterator[Tint]:
         yield from matching(text, _STYLES | {r"(\d)": "seat"}, *line.span(1))
     if held := re.search(r"In hand: .\n.*\n((?:.*\n?){3})", text):
         yield from matching(text, _STYLES, *held.span(1))
+
+
+def _options(config: Config) -> str:
+    farmers = "Farmers count at the end." if config.farmers else "There are no farmers."
+    return farmers if config.ritual else f"{farmers} There is no ritual."
 
 
 def _picture(design: int, turns: int) -> list[str]:

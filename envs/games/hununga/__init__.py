@@ -1,7 +1,5 @@
 """Hununga: a dice skirmish for two, with nothing hidden."""
 
-from importlib.resources import files
-
 from meeplezoo.envs.games.hununga import (
     army,
     drawing,
@@ -10,6 +8,7 @@ from meeplezoo.envs.games.hununga import (
     layout,
     names,
     rules,
+    rules_text,
     tactics,
     text,
 )
@@ -18,7 +17,7 @@ from meeplezoo.envs.kit import GameDefinition, Option, turn_limit, whole_number
 HUNUNGA = GameDefinition(
     name="hununga",
     summary="A dice skirmish: hold the centre or capture the priest.",
-    rules_text=files(__name__).joinpath("rules.txt").read_text(encoding="utf-8"),
+    rules_text=rules_text.rules_text,
     players=range(2, 3),
     position=layout.Position,
     config=layout.Config,

@@ -12,7 +12,7 @@ from meeplezoo.envs.games.hununga.layout import (
     Position,
 )
 from meeplezoo.envs.games.hununga.names import FILES, SQUARE_NAMES
-from meeplezoo.envs.kit import GAME_OVER
+from meeplezoo.envs.kit import GAME_OVER, counted
 from meeplezoo.envs.kit.drawing import Tint, matching, seat_style
 
 _LETTERS = "XO"
@@ -25,7 +25,8 @@ def text(pos: Position, config: Config, seat: int | None) -> str:
         for rank in reversed(range(SIDE))
     ]
     sides = [_side(pos, config, owner) for owner in range(2)]
-    return "\n".join([*ranks, "   " + "   ".join(FILES), _LEGEND, "", *sides, *_turn(pos)])
+    limit = f"The game is cut off after {counted(config.max_turns, 'turn')}."
+    return "\n".join([*ranks, "   " + "   ".join(FILES), _LEGEND, limit, "", *sides, *_turn(pos)])
 
 
 def tint(text: str) -> Iterator[Tint]:

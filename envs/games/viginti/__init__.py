@@ -1,7 +1,5 @@
 """Viginti: two to four players, long walks by the dice, and the last one standing wins."""
 
-from importlib.resources import files
-
 from meeplezoo.envs.games.viginti import (
     board,
     drawing,
@@ -11,6 +9,7 @@ from meeplezoo.envs.games.viginti import (
     layout,
     names,
     rules,
+    rules_text,
     tactics,
     text,
 )
@@ -19,7 +18,7 @@ from meeplezoo.envs.kit import GameDefinition, Option, turn_limit, whole_number
 VIGINTI = GameDefinition(
     name="viginti",
     summary="Walk far by the dice and take pawns; the last one standing wins.",
-    rules_text=files(__name__).joinpath("rules.txt").read_text(encoding="utf-8"),
+    rules_text=rules_text.rules_text,
     players=range(2, layout.MOST_PLAYERS + 1),
     position=layout.Position,
     config=layout.Config,

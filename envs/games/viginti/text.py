@@ -15,7 +15,7 @@ from meeplezoo.envs.games.viginti.layout import (
 )
 from meeplezoo.envs.games.viginti.names import square_name
 from meeplezoo.envs.games.viginti.rules import BLACK_CUBE_ROLL
-from meeplezoo.envs.kit import GAME_OVER
+from meeplezoo.envs.kit import GAME_OVER, counted
 from meeplezoo.envs.kit.drawing import Tint, matching
 
 _LEGEND = (
@@ -38,7 +38,8 @@ def text(pos: Position, config: Config, seat: int | None) -> str:
     ]
     labels = "    " + "  ".join(string.ascii_lowercase[:files])
     seats = [_seat(pos, config, owner) for owner in range(config.players)]
-    return "\n".join([*ranks, labels, _LEGEND, "", *seats, *_turn(pos, config)])
+    limit = f"The game is cut off after {counted(config.max_turns, 'turn')}."
+    return "\n".join([*ranks, labels, _LEGEND, limit, "", *seats, *_turn(pos, config)])
 
 
 def tint(text: str) -> Iterator[Tint]:

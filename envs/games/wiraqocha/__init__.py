@@ -1,7 +1,5 @@
 """Wiraqocha with The Way of the Feathered Serpent: dice and area control, with secrets."""
 
-from importlib.resources import files
-
 from meeplezoo.envs.games.wiraqocha import (
     choices,
     components,
@@ -12,6 +10,7 @@ from meeplezoo.envs.games.wiraqocha import (
     layout,
     names,
     rules,
+    rules_text,
     tactics,
     text,
     victory,
@@ -21,7 +20,7 @@ from meeplezoo.envs.kit import GameDefinition, Option, Secrets, flag, turn_limit
 WIRAQOCHA = GameDefinition(
     name="wiraqocha",
     summary="Hold a valley with dice, secret troops and pacts; seven ways to win.",
-    rules_text=files(__name__).joinpath("rules.txt").read_text(encoding="utf-8"),
+    rules_text=rules_text.rules_text,
     players=range(2, layout.MOST_PLAYERS + 1),
     position=layout.Position,
     config=layout.Config,

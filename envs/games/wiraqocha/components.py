@@ -129,9 +129,16 @@ def _check_together(values: dict[str, Any]) -> None:
             )
 
 
+def set_up_name(options: Mapping[str, Any]) -> str:
+    """The key of `SET_UPS`, and of the components' `rows`, that these options play."""
+    if not options["expansion"]:
+        return "base"
+    return "expansion_2" if options["players"] == 2 else "expansion_3_4"
+
+
 def configure(config: Config, options: Mapping[str, Any]) -> None:
     values, players = options["components"], options["players"]
-    set_up = ("expansion_2" if players == 2 else "expansion_3_4") if config.expansion else "base"
+    set_up = set_up_name(options)
     config.tiles = SET_UPS[set_up]
     config.jungle[:] = NONE
     for number, name in enumerate(TILE_NAMES):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from meeplezoo.envs.games.wiraqocha import attacks, parts, victory, words
 from meeplezoo.envs.games.wiraqocha.layout import Config, Position
 from meeplezoo.envs.games.wiraqocha.parts import DISC_NAMES, NONE, TILE_NAMES
-from meeplezoo.envs.kit import Array, has
+from meeplezoo.envs.kit import Array, counted, has
 from meeplezoo.envs.kit.drawing import Tint, matching
 
 _HALF_HEX = 6
@@ -15,7 +15,7 @@ _SHRINES = {parts.ORACLE: "Oracle", parts.DEMONS_CAVE: "Demon's Cave", parts.SAN
 def text(pos: Position, config: Config, seat: int | None) -> str:
     seats = [line for other in range(config.players) for line in _seat(pos, config, other, seat)]
     sections = (
-        _map(pos, config),
+        [*_map(pos, config), _options(config)],
         _tiles(pos, config),
         seats,
         [words.face_up_line(pos, config), *words.face_down_lines(pos, config, seat)],
@@ -27,6 +27,12 @@ def text(pos: Position, config: Config, seat: int | None) -> str:
 def tint(text: str) -> Iterator[Tint]:
     goods = {r"\brelics?\b": "yellow", r"\b(crystals|vein)\b": "magenta", r"\^": "bold cyan"}
     return matching(text, goods | {r"\[[^\]:]*:p(\d) *\]": "seat", r"Unused dice: [^.]*": "bold"})
+
+
+def _options(config: Config) -> str:
+    expansion = "With the expansion" if config.expansion else "Without the expansion"
+    screens = "with screens" if config.screens else "without screens"
+    return f"{expansion}, {screens}. The game is cut off after {counted(config.max_turns, 'turn')}."
 
 
 def _discs(counts: Array) -> str:

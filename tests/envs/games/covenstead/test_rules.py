@@ -220,6 +220,24 @@ class TestFinalScoring:
         state = lay(new(), "E 0,-1 r2 field 0", "U 1,0 r1")
         assert scores(ending(state, "B 1,-1 r0")) == [3, 0]
 
+    @pytest.fixture
+    def farmed(self):
+        """A finished city lies between a field of player_0 and one of player_1."""
+        return lay(new(), "E 0,-1 r2 field 0", "U 1,0 r1 field 0")
+
+    def test_two_fields_each_score_the_city_between_them(self, farmed):
+        assert scores(ending(farmed, "B 0,1 r0")) == [3, 3]
+
+    def test_farmers_who_tie_on_a_field_each_score_it_in_full(self, farmed):
+        state = ending(farmed, "B 1,-1 r0")
+        assert "held by 1 of player_0 and 1 of player_1" in str(state)
+        assert scores(state) == [3, 3]
+
+    def test_the_most_farmers_take_the_whole_field_and_score_it_once(self, farmed):
+        state = ending(lay(farmed, "B 0,1 r0 field 0", "A -1,0 r3"), "B 1,-1 r0")
+        assert "held by 2 of player_0 and 1 of player_1" in str(state)
+        assert scores(state) == [3, 0]
+
     def test_an_enclosed_field_is_still_not_scored_before_the_end(self):
         state = lay(new(), "V 0,1 r3 field 3", "V 1,1 r0", "V 1,2 r1", "V 0,2 r2")
         assert supplies(state) == [6, 7]
@@ -275,6 +293,16 @@ class TestRitual:
     def test_at_the_end_one_die_multiplies_every_seat(self):
         state = play(ending(seated(2), "B 0,1 r0 ritual"), "roll 5")
         assert (state.is_over, scores(state)) == (True, [25, 10])
+
+    def test_the_last_die_neither_multiplies_nor_takes_the_meeples_on_tiles(self):
+        state = play(ending(lay(new(), "U 1,0 r1 road E"), "U 2,0 r1 ritual"), "roll 5")
+        assert scores(state) == [3, 1 * 5]
+        assert pos_of(state).sacrificed[:2].tolist() == [0, 1]
+
+    def test_by_default_the_seats_are_worth_one_to_six(self):
+        state = lay(new(), *(f"U {x},0 r1 ritual" for x in range(1, 6)))
+        play(lay(play(state, "wait"), "U 6,0 r1 ritual"), "roll 1; roll 1")
+        assert scores(state) == [1 + 3 + 5, 2 + 4 + 6]
 
     def test_no_last_die_if_nobody_is_seated(self):
         assert play(ending(seated(4), "B 0,1 r0 ritual"), "start; roll 6").is_over

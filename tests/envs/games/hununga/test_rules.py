@@ -88,6 +88,10 @@ class TestMoving:
         state = play(position("a1:1 a2:1", "b1:5"), "roll 1; roll 2")
         assert offered(state) == {"use 1 a2", "use 2 a2"}
 
+    def test_a_piece_may_stand_on_the_opponents_resurrection_square(self):
+        state = play(position("h7:1", "a8:6"), "roll 1; roll 2; use 1 h7; to h8")
+        assert pieces(state, 0) == {"h8": 1}
+
     def test_walks_agree_with_a_plain_search(self):
         def search(square, free, steps):
             if steps == 0:
@@ -204,6 +208,14 @@ class TestResurrecting:
     def test_an_enemy_on_the_square_blocks_it(self):
         assert not offered(play(position("h1:1", "a1:6", lost=(3,)), "roll 5; roll 2"), "raise")
 
+    def test_a_priest_returns_even_to_an_empty_board_and_its_capture_scores_again(self):
+        state = play(position("c1:1 g7:1", "c2:6"), "roll 6; roll 1; use 6 c1; take c2; from c1")
+        play(state, "use 1 g7; to h7")
+        assert (state.is_over, pieces(state, 1)) == (False, {})
+        play(state, "roll 1; roll 2; raise 6; pass")
+        play(state, "roll 6; roll 6; use 6 h7; take h8; from h7")
+        assert state.scores.tolist() == [2, 0]
+
     def test_player_1_returns_on_h8(self):
         state = play(position("c1:1", "c2:3"), "roll 3; roll 1; use 3 c1; take c2; from c1; pass")
         assert pieces(play(state, "roll 1; roll 2; raise 3"), 1) == {"h8": 3}
@@ -292,6 +304,11 @@ class TestScoring:
         play(state, "roll 1; roll 2; use 1 e4; to e3; pass; roll 1; roll 2; reroll 1; roll 3")
         assert state.scores.tolist() == [2, 0]
         assert not offered(state, "reroll")
+
+    def test_losing_the_priest_also_gives_a_token(self):
+        state = play(position("c1:1", "c2:6 h7:1"), "roll 6; roll 1; use 6 c1; take c2; from c1")
+        assert field(state.view(0), "tokens").tolist() == [0, 1]
+        assert offered(play(state, "pass; roll 2; roll 3"), "reroll") == {"2", "3"}
 
     def test_the_third_point_wins_at_once_with_a_die_unspent(self):
         state = position("c1:1 h1:1", "c2:6", points=(2, 2))

@@ -357,6 +357,10 @@ class TestVictory:
         state = roll(position({"cards": cards, "cubes": 4}, players=players), 1, 1, 1)
         assert play(state, "build; card production tanks").is_over == wins
 
+    def test_at_the_turn_limit_everyone_gets_0(self):
+        state = skip_turns(set_up(expansion=False, max_turns=2), 2)
+        assert (state.truncated, state.returns.tolist()) == (True, [0, 0, 0])
+
     def test_scores_are_the_best_progress_that_is_not_waived(self):
         seats = {"relics": 1, "crystals": 3}, {"relics": 1, "crystals": 6, "pact": (4, "ruins")}
         assert position(*seats, {"cards": ["death ray"]}).scores.tolist() == [33, 25, 35]

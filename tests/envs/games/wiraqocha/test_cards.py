@@ -90,6 +90,17 @@ class TestFlyingFortress:
             is None
         )
 
+    def test_it_comes_off_when_the_disc_on_its_tile_moves(self):
+        state = position({"cards": ["flying fortress"], "on": "2 explorer"}, fortress="2")
+        play(roll(state, 5, 6, 6), "conquer; at 5; from 2; die 5")
+        assert marked(state, "fortress") is None
+
+    def test_and_when_the_unit_on_its_tile_is_stolen(self):
+        theirs = {"on": "4 camp, 5 juggernaut", "cards": ["flying fortress", "juggernaut"]}
+        state = roll(position({}, theirs, fortress="5"), 4, 6, 1)
+        play(state, "loot; at 4; card juggernaut; die 6; die 4")
+        assert (on(state, "5"), marked(state, "fortress")) == ((0, "juggernaut", 0), None)
+
     def test_a_transports_destination_keeps_it_but_loses_the_field(self):
         state = position({"on": "3 zeppelin"}, fortress="3", field="3")
         play(state, "transport; at 3; disc explorer")
@@ -131,6 +142,14 @@ def test_psychic_probe_turns_one_enemy_defence_die_above_one_into_a_one():
     assert on(state, "2") == (1, "explorer", 1)
 
 
+def test_psychic_probe_leaves_a_natural_defence_as_it_is():
+    mine = {"cards": ["psychic probe"], "cubes": 1}
+    state = roll(position(mine, {"on": "2 camp:6"}, {"on": "3 camp"}), 2, 5, 5)
+    assert targets(state, "probe") == {"2"}
+    assert "2" not in targets(play(state, "probe; at 2"), "conquer")
+    assert "2" in targets(play(state, "raise; die 5"), "conquer")
+
+
 class TestDeathRay:
     def fire(self, tile, theirs=(), **keywords):
         state = position({"cards": ["death ray"], "on": "4 camp"}, dict(theirs), **keywords)
@@ -142,6 +161,10 @@ class TestDeathRay:
         assert (state.player, on(state, "2"), marked(state, "field")) == (0, None, None)
         assert discs(state, "graveyard", 1) == discs(state, "reserve", 1) == []
         assert "2" not in targets(state, "conquer")
+
+    def test_it_may_hit_its_owners_own_tile(self):
+        state = self.fire("4")
+        assert (on(state, "4"), discs(state, "reserve")) == (None, ["camp"])
 
     def test_a_camp_goes_to_the_reserve_and_a_relic_is_lost(self):
         state = self.fire("1-1", {"on": "1-1 camp"})

@@ -36,6 +36,15 @@ class TestSetUp:
         state = mz.load_game("wiraqocha", players=players).new_state(manual_chance=True)
         assert offered(state, "lay") == set(TILE_NAMES) - absent
 
+    @pytest.mark.parametrize(("players", "lengths"), [(2, [5, 5, 4, 5, 5]), (4, [6, 6, 5, 6, 6])])
+    def test_the_rows_and_every_other_one_starts_half_a_hex_to_the_right(self, players, lengths):
+        rows = [line for line in str(set_up(players=players)).splitlines() if line.endswith("]")]
+        assert [row.count("[") for row in rows] == lengths
+        assert [row.startswith(" ") for row in rows] == [True, False, True, False, True]
+
+    def test_the_caves_give_a_cube(self):
+        assert goods(position({"on": "caves camp"}), "cubes") == 1
+
     def test_the_demon_and_the_priest_start_at_home_and_everyone_has_two_cubes(self):
         state = set_up()
         assert (marked(state, "demon"), marked(state, "priest")) == ("new 9", "new 10")
@@ -124,6 +133,17 @@ class TestOtherTroops:
     def test_a_colonist_gives_a_cube_on_any_tile_but_not_in_the_graveyard(self):
         mine = {"on": "9 colony, 10 colonist", "graveyard": ["colonist"]}
         assert goods(position(mine, troops=[NEW_TROOPS]), "cubes") == 1 + 1
+
+    def test_neither_the_colony_nor_a_colonist_gives_a_cube_from_the_reserve(self):
+        state = position({"camp": False, "on": "9 patrol"}, troops=[NEW_TROOPS])
+        assert {"colony", "colonist"} < set(discs(state, "unseen"))
+        assert goods(state, "cubes") == 0
+
+    def test_of_two_equal_discs_the_one_that_has_been_seen_is_sent_first(self):
+        state = roll(position({"graveyard": ["explorer"], "cubes": 2}), 2, 5, 5)
+        assert discs(play(state, "buy; disc explorer"), "reserve") == ["explorer"]
+        play(state, "conquer; at 2; disc explorer; die 2")
+        assert (discs(state, "reserve"), discs(state, "unseen").count("explorer")) == ([], 1)
 
     def test_a_helicopter_conquers_mountains_and_zeppelins_but_is_no_transport(self):
         state = position({"on": "2 helicopter"}, {"on": "5 zeppelin"}, troops=[NEW_TROOPS])
@@ -240,6 +260,11 @@ class TestJungles:
     def test_dice_left_in_defence_do_not_count(self):
         assert goods(roll(position({"on": "new 4 camp:1"}), 6, 6), "cubes") == 0
 
+    def test_the_exoskeleton_triggers_one_whose_face_is_five(self):
+        mine = {"on": "new 4 camp", "cards": ["battle exoskeleton"]}
+        state = roll(position(mine, components='tiles."new 4".pays_on = 5'), 2, 2, 2)
+        assert (goods(state, "cubes"), goods(play(state, "exoskeleton; die 2"), "cubes")) == (0, 1)
+
     def test_they_pay_from_their_conquest_on_and_for_extra_dice(self):
         state = play(
             roll(position({"on": "9 camp", "crystals": 1}), 4, 1, 1),
@@ -317,6 +342,27 @@ class TestDemon:
         assert "demon" not in offered(state)
         assert after(state, "conquer; at new 9; from 1; die 5; die 4; demon; at 6") == {"cubes"}
 
+    def test_offerings_can_be_repeated_in_both_phases_while_they_can_be_paid(self):
+        state = position({"on": "new 9 explorer", "cubes": 7})
+        play(state, "demon; at 2; cubes; demon; at 3; cubes")
+        play(roll(state, 1, 1, 1), "demon; at 4; cubes; demon; at 5; cubes")
+        assert (marked(state, "demon"), goods(state, "cubes")) == ("5", 0)
+        assert "demon" not in offered(state)
+
+    def test_it_may_be_sent_home_which_lifts_the_curse(self):
+        state = position({"on": "new 9 explorer, 5-5 drilling", "cubes": 1}, demon="5-5")
+        assert (dice_due(state), dice_due(play(state, "demon; at new 9; cubes"))) == (3, 4)
+
+    def test_a_cursed_tile_keeps_its_die_and_its_discs_natural_defence(self):
+        for theirs in ("2 explorer:5", "2 camp"):
+            state = position({}, {"on": theirs}, demon="2")
+            assert "2" not in targets(roll(state.clone(), 2, 5, 5), "conquer")
+            assert "2" in targets(roll(state, 2, 6, 5), "conquer")
+
+    def test_a_cursed_tile_still_counts_for_an_objective(self):
+        ruins = "1-1 drilling, 2-2 drilling, 3-3 zeppelin, 4-4 zeppelin"
+        assert winner(position({"on": ruins, "pact": (6, "ruins")}, demon="2-2")) == (0, "ruins")
+
     def test_a_cursed_tile_gives_no_cube_nor_do_a_colonist_or_a_colony_on_it(self):
         for tile, cubes in [("7", 2), ("2", 3)]:
             state = position({"on": "7 colony, 2 colonist"}, troops=[NEW_TROOPS], demon=tile)
@@ -348,7 +394,7 @@ class TestDemon:
         assert not play(state, "demon; at 3; cubes").is_over
         assert winner(skip_turns(state, 1)) == (1, "relics")
 
-    def test_it_changes_neither_a_mountain_nor_a_defence_nor_dice_already_counted(self):
+    def test_it_changes_neither_a_mountain_nor_dice_already_counted(self):
         state = roll(
             position({"on": "5 explorer, new 9 drilling, 1-1 drilling"}, demon="11"), 6, 5, 1
         )
@@ -378,6 +424,11 @@ class TestSanctuary:
         state = position({"on": "new 10 explorer, 2 drilling", "cubes": 4}, priest="2")
         assert targets(state, "priest") == {"1", "new 10"}
         assert "priest" not in offered(roll(state, 1, 1, 1))
+
+    def test_offerings_can_be_repeated_and_can_send_him_home(self):
+        state = position({"on": "new 10 explorer", "cubes": 3})
+        play(state, "priest; at 1; cubes; priest; at new 10; cubes")
+        assert (marked(state, "priest"), goods(state, "cubes")) == ("new 10", 0)
 
     def test_his_die_serves_once_even_alone_but_only_for_a_conquest(self):
         state = position(
@@ -414,6 +465,11 @@ class TestSanctuary:
         )
         assert (marked(state, "priest"), "8" in targets(state, "conquer")) == ("2", False)
 
+    def test_he_goes_home_when_the_tile_that_was_left_empty_is_conquered(self):
+        state = roll(position({"on": "2 explorer"}, priest="2"), 5, 2, 6)
+        play(state, "conquer; at 5; from 2; die 5; conquer; at 2; disc drilling; die 2")
+        assert marked(state, "priest") == "new 10"
+
 
 BIGGER = {"on": "5 explorer"}, {"on": "4 explorer"}
 
@@ -423,6 +479,20 @@ class TestPact:
         assert offered(position({"graveyard": ["explorer"] * 2}, *BIGGER)) == {"sign", "pass"}
         assert "sign" not in offered(position({}, BIGGER[0], {}))
         assert "sign" not in offered(position({}, *BIGGER, expansion=False))
+
+    def test_a_units_disc_counts_among_them(self):
+        unit = {"cards": ["juggernaut"], "on": "2 juggernaut"}
+        assert "sign" not in offered(position(unit, *BIGGER))
+        assert "sign" in offered(position({}, unit, BIGGER[1]))
+
+    def test_it_comes_before_the_oracle_then_the_income_and_then_the_workshop(self):
+        cards = ["production tanks", "recovery workshop"]
+        state = position({"on": "new 8 camp", "cards": cards, "graveyard": ["explorer"]}, *BIGGER)
+        assert (offered(state), goods(state, "cubes")) == ({"sign", "pass"}, 0)
+        play(state, "sign; objective ruins")
+        assert (offered(state), goods(state, "cubes")) == ({"oracle", "pass"}, 2)
+        play(state, "pass")
+        assert (offered(state), goods(state, "cubes")) == ({"disc explorer", "pass"}, 2 + 2)
 
     def test_not_in_the_first_round(self):
         state = play(roll(set_up(players=2), 1, 2, 2), "conquer; at 1; disc camp; die 1; end")
@@ -443,6 +513,12 @@ class TestPact:
         assert (goods(early, "step"), goods(early, "cubes"), dice_due(early)) == (2, 3, 4)
         assert "help" not in offered(roll(early, 1, 1, 1, 1))
         assert "Unused dice: 6 1 1 1." in str(play(roll(state, 1, 1, 1), "help; roll 6"))
+
+    def test_dice_left_on_defence_cancel_the_die_of_phase_one_but_not_that_of_phase_two(self):
+        guarded = "1 camp:1, 2 explorer:1, 3 explorer:1, 4 drilling:1"
+        state = position({"on": guarded, "pact": (1, "ruins")})
+        assert dice_due(play(state.clone(), "help")) == 0  # 3 + 1 - 4
+        assert "Unused dice: 6." in str(play(roll(state), "help; roll 6"))
 
     def test_it_ends_at_the_sixth_step(self):
         assert "help" not in offered(position({"pact": (6, "ruins")}))
@@ -489,6 +565,13 @@ class TestPact:
             0,
             "judgment",
         )
+
+    def test_a_disc_that_the_ray_destroyed_does_not_count_for_judgment(self):
+        lost = ["explorer", "explorer", "drilling", "drilling", "zeppelin"]
+        mine = {"pact": (6, "judgment"), "cards": ["death ray"]}
+        state = position(mine, {"graveyard": lost, "on": "2 zeppelin"}, players=2)
+        play(roll(state, 2, 5, 5), "ray; at 2")
+        assert (on(state, "2"), state.is_over) == (None, False)
 
     def test_or_five_from_each_inventions_included_and_in_anybodys_turn(self):
         lost = ["explorer", "explorer", "drilling", "drilling"]

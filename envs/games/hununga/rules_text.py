@@ -1,11 +1,33 @@
+"""Hununga's rules in words, as they stand under a game's options."""
+
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+from meeplezoo.envs.kit import counted
+
+
+def rules_text(options: Mapping[str, Any]) -> str:
+    points, turns = (
+        counted(options["points_to_win"], "point"),
+        counted(options["max_turns"], "turn"),
+    )
+    army = ", ".join(f"{strength} on {square}" for square, strength in options["army"].items())
+    set_up = textwrap.fill(
+        f"Set-up. player_0 moves first, and starts with pieces of these strengths: {army}. "
+        "player_1 has the same army, turned by half a circle.",
+        100,
+    )
+    return f"""\
 HUNUNGA
 
-Two players fight with dice on an 8x8 board. The first to 3 points wins (option points_to_win).
+Two players fight with dice on an 8x8 board. The first to {points} wins.
 
 Pieces. Each has a strength, which is how hard it is to capture; it has no effect on how the piece
-moves or attacks. The piece of strength 6 is the priest. player_0 starts on ranks 1 and 2 and moves
-first. The objective is d4, e4, d5 and e5. The resurrection squares are a1 for player_0 and h8 for
-player_1.
+moves or attacks. The piece of strength 6 is the priest. The objective is d4, e4, d5 and e5. The
+resurrection squares are a1 for player_0 and h8 for player_1.
+
+{set_up}
 
 Your turn. Two dice are rolled. Spend them one at a time, in either order. They go to two different
 pieces, unless they are equal. Their pips are never added together. With one die you may:
@@ -29,4 +51,5 @@ marker if an enemy piece ends a move or capture on the objective, or if your las
 captured. If you still have it when your opponent's turn ends, you score, and the marker is cleared.
 Whenever you score, your opponent gets a reroll token, and can hold only one.
 
-A game that is undecided after 1,000 turns (option max_turns) is cut off, and nobody wins.
+A game that is undecided after {turns} is cut off, and nobody wins.
+"""
