@@ -7,7 +7,7 @@ import inspect
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -22,7 +22,7 @@ from meeplezoo.envs.core.agent import Agent, check_agent
 from meeplezoo.envs.core.game import Game, load_game
 from meeplezoo.envs.core.strategy import strategy_of
 from meeplezoo.envs.kit.errors import check_choice, quoted, unknown
-from meeplezoo.envs.kit.randomness import check_seed
+from meeplezoo.envs.kit.randomness import check_seed, optional_seed
 
 Factory: TypeAlias = Callable[..., Agent]
 AgentSpec: TypeAlias = str | os.PathLike[str] | Agent
@@ -87,10 +87,15 @@ def load_agent(spec: AgentSpec, game: str | Game, seed: int | None = None, **opt
             load_game(game).encoder(strategy.encoder)  # now, or a wrong name would be forfeits
         return check_agent(spec)
     name, typed = _split_options(os.fspath(spec))
-    options = typed | options
+    options = given_once(
+        [(key, f"in {quoted(os.fspath(spec))}", value) for key, value in typed.items()]
+        + [(key, f"as the keyword {key}={quoted(value)}", value) for key, value in options.items()]
+    )
     factory = _find_factory(name)
     _check_options(name, factory, options)
-    agent = factory(load_game(game), check_seed(seed), **options)
+    # A user's factory is promised a number. Our own agents put off drawing one.
+    seed = optional_seed(seed) if _is_ours(name) else check_seed(seed)
+    agent = factory(load_game(game), seed, **options)
     try:
         return check_agent(agent)
     except ValueError as error:
@@ -100,9 +105,11 @@ def load_agent(spec: AgentSpec, game: str | Game, seed: int | None = None, **opt
 def factory_for(spec: str) -> Factory | None:
     """The user's factory that `spec` names, with its options; None for our agents and files."""
     name, options = _split_options(spec)
-    if name in _BUILT_IN or name.startswith("sb3:") or name.lower().endswith(".npz"):
-        return None
-    return functools.partial(_find_factory(name), **options)
+    return None if _is_ours(name) else functools.partial(_find_factory(name), **options)
+
+
+def _is_ours(name: str) -> bool:
+    return name in _BUILT_IN or name.startswith("sb3:") or name.lower().endswith(".npz")
 
 
 def is_built_in(spec: str) -> bool:
@@ -142,6 +149,16 @@ def parse_value(text: str) -> Any:
         return float(word) if re.fullmatch(r"[+-]?(\d+\.\d*|\.\d+)", word) else text
 
 
+def given_once(given: Iterable[tuple[str, str, Any]]) -> dict[str, Any]:
+    """The values by name, from (name, how it was given, value). A name may not have two values."""
+    first: dict[str, tuple[str, Any]] = {}
+    for name, how, value in given:
+        first_how, first_value = first.setdefault(name, (how, value))
+        if value is not first_value and value != first_value:
+            raise ValueError(f"{name} is given twice, {first_how} and {how}: keep one of them")
+    return {name: value for name, (_, value) in first.items()}
+
+
 def _names_a_factory(name: str) -> bool:
     return name in _factories or (bool(_IMPORT_PATH.fullmatch(name)) and name[:4] != "sb3:")
 
@@ -153,13 +170,13 @@ def _split_options(spec: str) -> tuple[str, dict[str, Any]]:
         match = _WITH_OPTIONS.fullmatch(spec)
     if not match or match[1] == "sb3":
         return spec, {}
-    options = {}
+    options = []
     for item in match[2].split(","):
         key, equals, value = item.partition("=")
         if not equals:
             raise ValueError(f"write the option {quoted(item)} of {quoted(match[1])} as NAME=VALUE")
-        options[key.strip()] = parse_value(value)
-    return match[1], options
+        options.append((key.strip(), f"as {quoted(item)}", parse_value(value)))
+    return match[1], given_once(options)
 
 
 def _find_factory(name: str) -> Factory:
@@ -186,7 +203,7 @@ def _find_factory(name: str) -> Factory:
 
 
 def _from_file(load: Factory, path: str) -> Factory:
-    def factory(game: Game, seed: int, greedy: bool = False, encoder: Any = None) -> Agent:
+    def factory(game: Game, seed: int | None, greedy: bool = False, encoder: Any = None) -> Agent:
         return load(Path(path).expanduser(), game, greedy, seed, encoder)
 
     return factory

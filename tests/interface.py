@@ -5,8 +5,6 @@ import importlib
 import inspect
 import re
 
-import typer
-
 import meeplezoo as mz
 from meeplezoo import cli
 
@@ -92,11 +90,12 @@ def fields(name):
 
 
 def command_flags():
-    group = typer.main.get_command(cli.app)
-    return {
-        name: sorted(flag for one in command.params for flag in one.opts if flag.startswith("-"))
-        for name, command in {"meeplezoo": group, **group.commands}.items()
-    }
+    def flags(app):
+        names = [name for one in app.assemble_argument_collection() for name in one.names]
+        return sorted(name for name in names if name.startswith("-"))
+
+    commands = {name: flags(cli.app[name]) for name in cli.app if not name.startswith("-")}
+    return {"meeplezoo": sorted([*flags(cli.app.meta), *cli.app.version_flags]), **commands}
 
 
 def game_options():

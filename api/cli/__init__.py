@@ -3,10 +3,11 @@
 import io
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, NoReturn
 
-import typer
+from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
 import meeplezoo as mz
 from meeplezoo.cli import demo, games, play, replay, tournament, train
@@ -14,36 +15,43 @@ from meeplezoo.cli.importing import import_users
 from meeplezoo.envs.kit.errors import CompileError, MissingExtraError
 from meeplezoo.training.reporting.display import printable
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = App(
+    name="meeplezoo",
+    help_flags="--help",
+    version=f"meeplezoo {mz.__version__}",
+    # A later flag overrides an earlier one, and there are no flags such as --no-resume.
+    default_parameter=Parameter(allow_repeating=True, negative=(), json_list=False),
+    group_parameters=Group("Options", default_parameter=Parameter(allow_leading_hyphen=True)),
+    parse_mode="strict",
+    print_error=False,
+    exit_on_error=False,
+)
+for command in (
+    games.games,
+    demo.demo,
+    train.train,
+    tournament.tournament,
+    play.play,
+    replay.replay,
+):
+    app.command(command)
 
 
-@app.callback(invoke_without_command=True)
-def _overview(
-    context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+@app.meta.default
+def _run(
+    *words: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
     modules: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--import", metavar="MODULE", help="Import this first, for the games that it registers."
-        ),
-    ] = None,
+        Sequence[str], Parameter(name="--import", metavar="MODULE", show_default=False)
+    ] = (),
 ) -> None:
-    """Tabletop games as reinforcement-learning environments."""
-    if version:
-        print(f"meeplezoo {mz.__version__}")
-        raise typer.Exit
-    for module in modules or ():
+    """Tabletop games as reinforcement-learning environments.
+
+    Args:
+        modules: Import this module or file first, for the games and agents that it registers.
+    """
+    for module in modules:
         import_users(module)
-    if context.invoked_subcommand is None:
-        print(context.get_help())
-
-
-app.command()(games.games)
-app.command()(demo.demo)
-app.command()(train.train)
-app.command()(tournament.tournament)
-app.command()(play.play)
-app.command()(replay.replay)
+    app(words)
 
 
 def main() -> NoReturn:
@@ -52,25 +60,23 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the output's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = app(prog_name="meeplezoo", standalone_mode=False)
-    except (KeyboardInterrupt, typer.Abort):
-        status = 130
+        app.meta(sys.argv[1:])
     except Exception as error:
         if os.environ.get("MEEPLEZOO_DEBUG"):
             raise
         message = " ".join([_describe(error), *getattr(error, "__notes__", ())])
         print(f"meeplezoo: error: {printable(message)}", file=sys.stderr)
-        status = getattr(error, "exit_code", 1)
-    sys.exit(status or 0)
+        sys.exit(2 if isinstance(error, CycloptsError) else 1)
+    sys.exit(0)
 
 
 def _describe(error: Exception) -> str:
-    if hasattr(error, "format_message"):  # a mistake in the command's own words
-        return str(error.format_message())
+    if isinstance(error, UnusedCliTokensError):
+        return f"unexpected arguments: {' '.join(error.unused_tokens or ())}"
     if isinstance(error, CompileError):
         return " | ".join(str(error).splitlines())
     if isinstance(error, ValueError) and str(error).startswith("unknown game"):
         return f"{error}. For your own, put --import FILE.py before the command"
-    if isinstance(error, ValueError | OSError | MissingExtraError):
+    if isinstance(error, CycloptsError | ValueError | OSError | MissingExtraError):
         return str(error)
     return f"{type(error).__name__}: {error} (set MEEPLEZOO_DEBUG=1 for the traceback)"

@@ -1,36 +1,51 @@
 """Arguments that several commands take."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from typing import Annotated, Any
 
-import typer
+from cyclopts import Parameter, Token
 
-from meeplezoo.agents.loading import parse_value
+from meeplezoo.agents.loading import given_once, parse_value
 from meeplezoo.envs.core.game import load_game
 from meeplezoo.envs.kit.errors import check_choice, quoted
 
-GameName = Annotated[str, typer.Argument(metavar="GAME", help="As `meeplezoo games` lists it.")]
+
+def _whole(_: type, tokens: Sequence[Token]) -> int:
+    """Cyclopts itself would round 2.5."""
+    try:
+        return int(tokens[0].value.removesuffix(".0"))
+    except ValueError:
+        raise ValueError(f"Expected a whole number, not {quoted(tokens[0].value)}.") from None
+
+
+Whole = Annotated[int, Parameter(converter=_whole, metavar="N")]
+GameName = Annotated[str, Parameter(help="A name that `meeplezoo games` lists.")]
 Players = Annotated[
-    int | None, typer.Option(help="How many seats there are.  [default: the fewest]")
+    Whole | None, Parameter(help="How many seats there are.", show_default="fewest")
 ]
-Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Seed = Annotated[Whole, Parameter(help="The same seed gives the same result.")]
 Options = Annotated[
-    list[str] | None,
-    typer.Option("--option", "-o", metavar="NAME=VALUE", help="A game's option; repeat for more."),
+    Sequence[str],
+    Parameter(
+        alias="-o",
+        metavar="NAME=VALUE",
+        help="An option of the game. Repeat for more.",
+        show_default=False,
+    ),
 ]
 
-
-def game_options(game: str, players: int | None, typed: list[str] | None) -> dict[str, Any]:
-    options = assignments("--option", typed, load_game(game).options)
-    return options if players is None else options | {"players": players}
+Given = tuple[str, str, Any]  # as `given_once` takes it
 
 
-def assignments(flag: str, typed: list[str] | None, known: Collection[str]) -> dict[str, Any]:
-    values = {}
-    for assignment in typed or ():
+def game_options(game: str, players: int | None, typed: Sequence[str]) -> dict[str, Any]:
+    by_flag = [] if players is None else [("players", f"as --players {players}", players)]
+    return given_once([*by_flag, *assignments("--option", typed, load_game(game).options)])
+
+
+def assignments(flag: str, typed: Sequence[str], known: Collection[str]) -> Iterator[Given]:
+    for assignment in typed:
         name, equals, value = assignment.partition("=")
         if not equals:
             raise ValueError(f"{flag} takes NAME=VALUE, not {quoted(assignment)}")
         name = check_choice(f"name for {flag}", name.strip().replace("-", "_"), known)
-        values[name] = parse_value(value)
-    return values
+        yield name, f"as {flag} {quoted(assignment)}", parse_value(value)

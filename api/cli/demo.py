@@ -12,7 +12,7 @@ from meeplezoo.envs.kit.errors import MissingExtraError
 _DEMO_STEPS = 300_000
 
 
-def demo(seed: Seed = 0) -> None:
+def demo(*, seed: Seed = 0) -> None:
     """Train a Hununga policy, and rank it against the heuristic and random play."""
     entrants: dict[str, Any] = {"heuristic": "heuristic", "random": "random"}
     with tempfile.TemporaryDirectory() as folder:

@@ -1,13 +1,14 @@
 """`meeplezoo play`."""
 
 import itertools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from cyclopts import Parameter
 
 from meeplezoo.agents.loading import is_built_in
-from meeplezoo.cli.arguments import Options, Players, game_options
+from meeplezoo.cli.arguments import Options, Players, Whole, game_options
 from meeplezoo.envs.core import registry
 from meeplezoo.envs.core.game import load_game
 from meeplezoo.envs.core.state import unwrap_state
@@ -18,22 +19,25 @@ from meeplezoo.play.match import YOU, Match
 
 
 def play(
-    game: Annotated[
-        str, typer.Argument(metavar="GAME|RECORD", help="A game's name, or a record to go on with.")
-    ],
-    against: Annotated[
-        list[str] | None,
-        typer.Option(metavar="AGENT", help="For all other seats, or one each.  [default: mcts]"),
-    ] = None,
-    seat: Annotated[int | None, typer.Option(help="Your seat.  [default: 0]")] = None,
+    game: str,
+    /,
+    *,
+    against: Annotated[Sequence[str], Parameter(metavar="AGENT", show_default="mcts")] = (),
+    seat: Annotated[Whole | None, Parameter(show_default="0")] = None,
     players: Players = None,
-    option: Options = None,
-    seed: Annotated[int | None, typer.Option(help="For the dice and the agents.")] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="For the record.  [default: GAME-N.json]")
-    ] = None,
+    option: Options = (),
+    seed: Whole | None = None,
+    out: Annotated[Path | None, Parameter(metavar="FILE", show_default="GAME-N.json")] = None,
 ) -> None:
-    """Take a seat against agents. The game is saved as you go."""
+    """Take a seat against agents. The game is saved as you go.
+
+    Args:
+        game: A game's name, or the file of a record to go on with.
+        against: Give it once for all the other seats, or once for each of them.
+        seat: Your seat.
+        seed: Decides the dice and the agents' choices.
+        out: Where the record is saved.
+    """
     from meeplezoo.play.terminal import play_in_terminal  # prompt_toolkit is slow to import
 
     path, seated = Path(game).expanduser(), []
@@ -52,16 +56,17 @@ def play(
         if YOU not in seated:  # somebody else's record is not ours to change
             path = _new_file(state.game.name)
     else:
-        if players is None and against and len(against) > 1:
-            players = len(against) + 1
+        options = game_options(game, players, option)
+        if len(against) > 1:
+            options.setdefault("players", len(against) + 1)
         seed = check_seed(seed)
-        state = load_game(game, **game_options(game, players, option)).new_state(seed)
+        state = load_game(game, **options).new_state(seed)
         path = _new_file(state.game.name)
     count = state.game.players
     if seat is None:
         seat = seated.index(YOU) if YOU in seated else 0
     check_whole("seat", seat, 0, count - 1)
-    others = against or _stored_agents(seated, YOU)
+    others = list(against) or _stored_agents(seated, YOU)
     if len(others) not in (1, count - 1):
         raise ValueError(f"give --against once, or once for each of the {count - 1} other seats")
     names = others * ((count - 1) // len(others))

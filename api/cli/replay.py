@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from cyclopts import Parameter
 
+from meeplezoo.cli.arguments import Whole
 from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.envs.rendering.replay import write_replay
 from meeplezoo.training import load_tournament
@@ -12,19 +13,23 @@ from meeplezoo.training.reporting.display import printable
 
 
 def replay(
-    record: Annotated[
-        Path,
-        typer.Argument(metavar="RECORD", help="A record's JSON file, or a tournament's folder."),
-    ],
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="A .html or .gif file.  [default: beside the record]"),
-    ] = None,
-    gif: Annotated[bool, typer.Option("--gif", help="Write a GIF in place of the page.")] = False,
-    seat: Annotated[int | None, typer.Option(help="Keep only what this seat saw.")] = None,
-    game: Annotated[int | None, typer.Option(help="Which game of the tournament.")] = None,
+    record: Path,
+    /,
+    *,
+    out: Annotated[Path | None, Parameter(metavar="FILE")] = None,
+    gif: bool = False,
+    seat: Whole | None = None,
+    game: Whole | None = None,
 ) -> None:
-    """Write a game as one page to step through, or as a GIF."""
+    """Write a game as one page to step through, or as a GIF.
+
+    Args:
+        record: A record's JSON file, or a tournament's folder.
+        out: A .html or .gif file. By default it goes beside the record.
+        gif: Write a GIF in place of the page.
+        seat: Keep only what this seat saw.
+        game: Which game of the tournament.
+    """
     source: Any = record
     if record.is_dir() != (game is not None):
         raise ValueError("--game N goes with a tournament's folder, and such a folder needs it")

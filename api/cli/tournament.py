@@ -1,15 +1,16 @@
 """`meeplezoo tournament`."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from cyclopts import Parameter
 from rich.console import Console
 
 from meeplezoo import training
 from meeplezoo.agents.loading import baselines
-from meeplezoo.cli.arguments import GameName, Options, Players, Seed, game_options
+from meeplezoo.cli.arguments import GameName, Options, Players, Seed, Whole, game_options
 from meeplezoo.envs.core.game import load_game
 from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.training.reporting.display import printable
@@ -19,44 +20,38 @@ _NAMED = re.compile(r"([^=:/\\]+)=(.+)", re.DOTALL)
 
 def tournament(
     game: GameName,
-    entrants: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[NAME=]AGENT...",
-            help="Two or more of: random, heuristic, mcts, ppo, FILE.npz, sb3:FILE.zip, "
-            "MODULE:FACTORY. By default, the first four.",
-        ),
-    ] = None,
-    games: Annotated[int, typer.Option(help="In all; rounded up to whole rotations.")] = 1000,
+    /,
+    *entrants: str,
+    games: Whole = 1000,
     seed: Seed = 0,
     players: Players = None,
-    option: Options = None,
-    challenger: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Play this entrant against the field.")
-    ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="FOLDER", help="Keep the results here; the same command goes on."),
-    ] = None,
-    on_illegal: Annotated[
-        str, typer.Option(metavar="forfeit|raise", help="What an entrant's fault leads to.")
-    ] = "forfeit",
-    move_timeout: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="A slower move forfeits the game.")
-    ] = None,
-    workers: Annotated[int | None, typer.Option(help="Processes that play at once.")] = None,
-    backend: Annotated[
-        str, typer.Option(metavar="local|ray", help="Ray joins RAY_ADDRESS, or starts its own.")
-    ] = "local",
-    batch_size: Annotated[
-        int | None, typer.Option(help="Games that are played and saved together.")
-    ] = None,
+    option: Options = (),
+    challenger: Annotated[str | None, Parameter(metavar="NAME")] = None,
+    out: Annotated[Path | None, Parameter(metavar="FOLDER")] = None,
+    on_illegal: Annotated[str, Parameter(metavar="forfeit|raise")] = "forfeit",
+    move_timeout: Annotated[float | None, Parameter(metavar="SECONDS")] = None,
+    workers: Whole | None = None,
+    backend: Annotated[str, Parameter(metavar="local|ray")] = "local",
+    batch_size: Whole | None = None,
 ) -> None:
-    """Play a tournament with the seats rotated, and print the ranking."""
+    """Play a tournament with the seats rotated, and print the ranking.
+
+    Args:
+        entrants: Two or more agents, each as AGENT or NAME=AGENT: random, heuristic, mcts, ppo,
+            FILE.npz, sb3:FILE.zip or MODULE:FACTORY. By default, the first four play.
+        games: How many games are played in all, rounded up to whole rotations.
+        challenger: Play this entrant against the field.
+        out: Keep the results here. The same command then goes on with an unfinished tournament.
+        on_illegal: What an entrant's fault leads to.
+        move_timeout: A slower move forfeits the game.
+        workers: How many processes play at once.
+        backend: Ray joins the cluster at RAY_ADDRESS, or starts its own.
+        batch_size: How many games are played and saved together.
+    """
     loaded = load_game(game, **game_options(game, players, option))
     result = training.tournament(
         loaded,
-        _named(entrants) if entrants else baselines(loaded),
+        _named(list(entrants)) if entrants else baselines(loaded),
         games=games,
         seed=seed,
         challenger=challenger,
@@ -69,7 +64,7 @@ def tournament(
     )
     Console().print(result)
     if rate := result.games_per_second:
-        typer.echo(f"Played {rate:,.{0 if rate >= 100 else 1}f} games a second.", err=True)
+        print(f"Played {rate:,.{0 if rate >= 100 else 1}f} games a second.", file=sys.stderr)
     if out:
         print(f"Wrote {printable(str(out / 'report.html'))}, results.json and games.csv")
 

@@ -1,75 +1,86 @@
-"""`meeplezoo train`. Each field of TrainConfig becomes a flag."""
+"""`meeplezoo train`."""
 
-import inspect
-import json
-from collections.abc import Iterator
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Final, TypedDict, Unpack
 
-import typer
+from cyclopts import Parameter
 
 from meeplezoo import training
-from meeplezoo.agents.loading import parse_value
+from meeplezoo.agents.loading import given_once, parse_value
 from meeplezoo.cli.arguments import GameName, Options, Players, assignments, game_options
 from meeplezoo.training.reporting.display import printable
 from meeplezoo.training.runs.settings import GAME_DEFAULTS, SETTINGS, TrainConfig
 
-_AGENT_LISTS = ("opponent", "evaluate_against")
-_DEFAULTS = vars(TrainConfig())
+_AGENT_LISTS: Final = ("opponent", "evaluate_against")
+
+
+def _defaults(name: str) -> str:
+    """As in "0.99; covenstead 0.98"."""
+    tuned = {f"{game} ": own[name] for game, own in GAME_DEFAULTS.items() if name in own}
+    return "; ".join(
+        game + (",".join(map(str, value)) if isinstance(value, tuple) else str(value))
+        for game, value in {"": getattr(TrainConfig, name, ""), **tuned}.items()
+    )
+
+
+# Given TrainConfig itself, Cyclopts would fill in its defaults, which would then override those of
+# the game, the file and the resumed run. A TypedDict holds only the flags that were typed.
+_Flags = TypedDict(  # type: ignore[misc]
+    "_Flags",
+    {
+        name: Annotated[
+            list[str] if name in _AGENT_LISTS else str,
+            Parameter(show_default=_defaults(name) or False, metavar="VALUE"),
+        ]
+        for name in SETTINGS
+    },
+    total=False,
+)
+_Flags.__doc__ = TrainConfig.__doc__
 
 
 def train(
     game: GameName,
-    out: Annotated[Path, typer.Option(metavar="FOLDER", help="A new or empty folder for the run.")],
-    config: Annotated[
-        Path | None, typer.Option(metavar="FILE.toml", help="Settings and options; flags override.")
-    ] = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with the run in FOLDER, if there is one.")
-    ] = False,
+    /,
+    *,
+    out: Annotated[Path, Parameter(metavar="FOLDER")],
+    config: Annotated[Path | None, Parameter(metavar="FILE.toml")] = None,
+    resume: bool = False,
     players: Players = None,
-    option: Options = None,
-    by_name: Annotated[list[str] | None, typer.Option("--set", hidden=True)] = None,
-    **flags: Any,
+    option: Options = (),
+    by_name: Annotated[Sequence[str], Parameter(name="--set", show=False)] = (),
+    **flags: Unpack[_Flags],
 ) -> None:
-    """Train a policy in a league, and write the best one to FOLDER/policy.npz."""
-    settings = {name: _parsed(name, typed) for name, typed in flags.items() if typed is not None}
-    settings |= assignments("--set", by_name, SETTINGS) | game_options(game, players, option)
+    """Train a policy in a league, and write the best one to FOLDER/policy.npz.
+
+    Write a list of numbers as 64,64, and --policy-kwargs as JSON. Repeat --opponent and
+    --evaluate-against for several agents. A game's own default is shown after the general one.
+
+    Args:
+        out: A new or empty folder for the run.
+        config: A file of settings and options, which flags override.
+        resume: Go on with the run in FOLDER, if there is one.
+    """
+    by_flag = [
+        (name, f"as --{name.replace('_', '-')}", _value(name, typed))
+        for name, typed in flags.items()
+    ]
+    settings = given_once([*by_flag, *assignments("--set", by_name, SETTINGS)])
+    settings |= game_options(game, players, option)
     try:
         policy = training.train(game, out=out, config=config, resume=resume, **settings)
     except KeyboardInterrupt:
-        typer.echo("Stopped. The same command with --resume goes on.", err=True)
+        print("Stopped. The same command with --resume goes on.", file=sys.stderr)
         raise
     print(f"Wrote {printable(str(policy))}")
 
 
-def _parsed(name: str, typed: Any) -> Any:
-    if name in _AGENT_LISTS or isinstance(_DEFAULTS[name], str):
+def _value(name: str, typed: Any) -> Any:
+    default = SETTINGS[name].default
+    if name in _AGENT_LISTS or isinstance(default, str):
         return typed
-    if isinstance(_DEFAULTS[name], tuple):
+    if isinstance(default, tuple):
         return [parse_value(part) for part in typed.strip("[]() ").replace(",", " ").split()]
-    return parse_value(typed if isinstance(_DEFAULTS[name], dict) else typed.replace("_", ""))
-
-
-def _flags() -> Iterator[inspect.Parameter]:
-    metavars = {int: "N", float: "X", str: "NAME", tuple: "N,N...", dict: "JSON"}
-    for name, field in SETTINGS.items():
-        default, repeats = _DEFAULTS[name], name in _AGENT_LISTS
-        shown = (
-            (" and " if repeats else ",").join(map(str, default))
-            if isinstance(default, tuple)
-            else json.dumps(default)
-        )
-        varies = any(name in defaults for defaults in GAME_DEFAULTS.values())
-        remark = " Repeat for more." * repeats
-        remark += f"  [default: {shown}{', or by game' * varies}]" if default else ""
-        flag = typer.Option(
-            metavar="AGENT" if repeats else metavars[type(default)],
-            help=field.metadata["about"] + remark.replace('"', ""),
-        )
-        hint = Annotated[list[str] | None, flag] if repeats else Annotated[str | None, flag]
-        yield inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint)
-
-
-_WRITTEN = list(inspect.signature(train).parameters.values())[:-1]
-train.__signature__ = inspect.Signature([*_WRITTEN, *_flags()])  # type: ignore[attr-defined]
+    return parse_value(typed.replace("_", "") if isinstance(default, int | float) else typed)

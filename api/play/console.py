@@ -77,9 +77,10 @@ class MatchConsole:
             self._console.print(_with_seats(line), style="dim" if player == CHANCE else "")
 
     def show_moves(self, names: Sequence[str]) -> None:
-        width = len(str(len(names)))
+        width = len(f"#{len(names)}")
         entries = [
-            Text.assemble((f"{n:>{width}} ", "dim"), name) for n, name in enumerate(names, 1)
+            Text.assemble((f"#{n} ".rjust(width + 1), "dim"), name)
+            for n, name in enumerate(names, 1)
         ]
         self._console.print(Columns(entries, padding=(0, 2), column_first=True))
 

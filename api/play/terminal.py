@@ -22,8 +22,9 @@ COMMANDS: Final = {
     "quit": "save the game and leave; so do Ctrl-C and Ctrl-D",
 }
 _HOW_TO_MOVE: Final = (
-    "Type a move by its name or its number; Tab completes it. The end of a name will do if no "
-    "other move ends so, and several moves may share a line. Enter alone plays a forced move."
+    "Type a move by its name, which Tab completes, or by its place in the list, as #3. A bare 3 "
+    "will do if no other move has a 3 in its name, and so will the end of a name if no other move "
+    "ends so. Several moves may share a line. Enter alone plays a forced move."
 )
 
 
@@ -114,7 +115,7 @@ class _Terminal:
 
     def _move(self, line: str) -> bool:
         if not line.strip():
-            line = "1" if len(self._legal_names()) == 1 else ""
+            line = "#1" if len(self._legal_names()) == 1 else ""
         moved = False
         try:
             for part in line.split(";"):
@@ -123,7 +124,7 @@ class _Terminal:
                     if not self._match.is_your_turn:
                         raise ValueError(f"Your turn ended before {quoted(' '.join(words))}.")
                     names = self._legal_names()
-                    index, words = read_move(words, names)
+                    index, words = read_move(words, names, listed=not moved)
                     self._match.play(names[index])
                     moved = True
         except ValueError as error:

@@ -1,9 +1,11 @@
 import re
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
-from meeplezoo import cli
+from meeplezoo import cli, training
+from meeplezoo.training import TrainConfig
 
 from helpers import run_python
 
@@ -26,6 +28,52 @@ def test_train_then_tournament(command):
     assert out.index("heuristic") < out.index("run/policy.npz")
     assert "never overwritten" in command(line)[2]
     assert "1,024/1,024 steps" in command("train hununga --out run --resume --steps 1_024")[2]
+
+
+@pytest.mark.parametrize(
+    ("flags", "keywords"),
+    [
+        ("--seed 0", {"seed": 0}),
+        ("--steps 2e6 --num-envs=1_000", {"steps": 2_000_000, "num_envs": 1000}),
+        ("--steps 5 --steps 6 --hidden 8 --hidden 64,32", {"steps": 6, "hidden": [64, 32]}),
+        ("--hidden [8,8] --player-counts []", {"hidden": [8, 8], "player_counts": []}),
+        ("--opponent self --opponent a:b=1,c=2", {"opponent": ["self", "a:b=1,c=2"]}),
+        (
+            "--teacher 5 --encoder none --device -x",
+            {"teacher": "5", "encoder": "none", "device": "-x"},
+        ),
+        ('--policy-kwargs {"net_arch":[8]}', {"policy_kwargs": {"net_arch": [8]}}),
+        ("--set learning-rate=.5 -omax-turns=9", {"learning_rate": 0.5, "max_turns": 9}),
+        ("--gamma .5 --set gamma=0.5 --players 2 -o players=2", {"gamma": 0.5, "players": 2}),
+    ],
+)
+def test_only_the_flags_that_were_typed_reach_train(command, monkeypatch, flags, keywords):
+    calls = []
+    monkeypatch.setattr(training, "train", lambda game, **given: calls.append(given))
+    assert command(f"train hununga --out run {flags}")[0] == 0
+    assert calls == [{"out": Path("run"), "config": None, "resume": False, **keywords}]
+
+
+def test_the_help_explains_each_setting_and_gives_each_games_default(command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "400")
+    status, out, _ = command("train --help")
+    assert status == 0
+    assert "[default: 0.99; covenstead 0.98; viginti 0.98; wiraqocha 0.997]" in out
+    assert "[default: 128,128; covenstead 96,48; hununga 64,64;" in out
+    for name in vars(TrainConfig()):
+        assert re.search(rf"--{name.replace('_', '-')} VALUE +['A-Z]", out), name
+
+
+def test_exit_statuses(command, monkeypatch):
+    def interrupt(game, **given):
+        raise KeyboardInterrupt
+
+    assert command("--version")[:2] == (0, f"meeplezoo {version('meeplezoo')}\n")
+    assert command("train hununga --out run --steps 0")[0] == 1
+    assert command("train hununga --out run --stops 1")[0] == 2
+    monkeypatch.setattr(training, "train", interrupt)
+    status, _, err = command("train hununga --out run")
+    assert (status, "--resume goes on" in err) == (130, True)
 
 
 def test_one_command_ranks_the_four_baselines_and_any_game_replays(command, tmp_path):
@@ -60,11 +108,20 @@ def test_a_factory_in_the_current_folder_and_its_own_error(command, tmp_path):
         ("tournament hunuga random random", "did you mean 'hununga'"),
         ("tournament hununga random", "number of entrants"),
         ("tournament hununga random no\nsuch\x1b.npz", "does not exist"),
-        ("tournament hununga random random --games many", "Invalid value for '--games'"),
+        ("tournament hununga random random --games many", "Invalid value for --games"),
+        ("tournament hununga random random --games 2.5", "a whole number, not '2.5'"),
         ("tournament hununga random random -o max_turns", "--option takes NAME=VALUE"),
         ("tournament hununga random random -o max_turns=soon", "max_turns must be"),
         ("tournament hununga random random --players 5", "players must be 2"),
-        ("train hununga", "Missing option '--out'"),
+        ("train hununga", "--out requires"),
+        ("train hununga viginti --out run", "unexpected arguments: viginti"),
+        ("train hununga --out run --gamma .5 --set gamma=.9", "as --gamma and as --set 'gamma=.9'"),
+        ("train hununga --out run --set num-envs=8 --set num_envs=4", "num_envs is given twice"),
+        ("train hununga --out run -o max-turns=8 -o max_turns=9", "max_turns is given twice"),
+        ("train viginti --out run --players 3 -o players=4", "players is given twice"),
+        ("tournament viginti --players 3 -o players=4", "as --players 3 and as --option"),
+        ("tournament hununga random mcts:turns=1,turns=2", "as 'turns=1' and as 'turns=2'"),
+        ("play viginti --against ppo --against ppo -o players=4", "each of the 3 other seats"),
         ("train hununga --out run --steps -1", "steps must be"),
         ("train hununga --out run --set gama=1", "did you mean 'gamma'"),
         ("train hununga --out run --set out=x", "unknown name for --set 'out'"),
@@ -80,7 +137,7 @@ def test_a_factory_in_the_current_folder_and_its_own_error(command, tmp_path):
         ("--import no_such games", "cannot import 'no_such'"),
         ("--import no_such.py games", "--import 'no_such.py' does not exist"),
         ("play pig", "put --import FILE.py before the command"),
-        ("dance", "No such command"),
+        ("dance", "Unknown command"),
     ],
 )
 def test_a_mistake_is_one_line_and_a_failure(command, tmp_path, line, cause):

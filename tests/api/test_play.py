@@ -4,11 +4,8 @@ import json
 import pytest
 
 import meeplezoo as mz
-from meeplezoo.play.typed_moves import read_move
 
 from catalogue import SHOWCASES
-
-NAMES = ["use 2 d2", "use 5 d2", "use 5 e2", "tile -1,2 r3", "die 1", "die 12", "pass"]
 
 
 @pytest.fixture
@@ -25,41 +22,9 @@ def sit(command, monkeypatch, tmp_path):
     return run
 
 
-@pytest.mark.parametrize(
-    ("typed", "name", "left"),
-    [
-        ("USE5  d2", "use 5 d2", ""),
-        ("2", "use 5 d2", ""),
-        ("2 d2", "use 2 d2", ""),
-        ("e2", "use 5 e2", ""),
-        ("use 5 e2 to e7", "use 5 e2", "to e7"),
-        ("-1, 2 r3 pass", "tile -1,2 r3", "pass"),
-        ("die 12", "die 12", ""),
-        ("die 1 die 1", "die 1", "die 1"),
-    ],
-)
-def test_ways_to_type_a_move(typed, name, left):
-    index, rest = read_move(typed.split(), NAMES)
-    assert (NAMES[index], " ".join(rest)) == (name, left)
-
-
-@pytest.mark.parametrize(
-    ("typed", "answer"),
-    [
-        ("d2", "The nearest: use 2 d2; use 5 d2;"),
-        ("tile -1,2 r1", "The nearest: tile -1,2 r3;"),
-        ("12", "numbered 1 to 7"),
-        ("0", "numbered 1 to 7"),
-    ],
-)
-def test_a_wrong_move_gets_the_nearest_legal_ones(typed, answer):
-    with pytest.raises(ValueError, match=answer):
-        read_move(typed.split(), NAMES)
-
-
 @pytest.mark.parametrize("name", SHOWCASES)
 def test_a_whole_game(sit, name):
-    out, record = sit(f"{name} --against ppo --seed 1 --seat 1", *["1"] * 3000)
+    out, record = sit(f"{name} --against ppo --seed 1 --seat 1", *["#1"] * 3000)
     state = mz.load_game(name).replay(record)
     assert (state.is_over, record["names"]) == (True, ["ppo", "you"])
     assert ("You won." if state.returns[1] > 0 else "You lost.") in out
@@ -68,11 +33,11 @@ def test_a_whole_game(sit, name):
 def test_the_commands(sit, tmp_path):
     start = "hununga --against random --seed 1"
     out, record = sit(
-        start, "help", "RULES", "hint", "undo", "1", "2", "undo", "save my.json", "quit"
+        start, "help", "RULES", "hint", "undo", "#1", "#2", "undo", "save my.json", "quit"
     )
     for words in ("take your last move back", "HUNUNGA Two", "would play: use", "no move of yours"):
         assert words in out
-    assert record == sit(start, "1")[1]
+    assert record == sit(start, "#1")[1]
     assert {path.name for path in tmp_path.iterdir()} == {"my.json", "hununga-1.json"} | {
         "hununga-2.json"
     }
@@ -80,8 +45,8 @@ def test_the_commands(sit, tmp_path):
 
 
 def test_a_saved_game_goes_on_where_it_was_left(sit):
-    _, first = sit("viginti --against random --against heuristic --seat 2 --out v.json", "1", "1")
-    out, second = sit("v.json", "1", "quit")
+    _, first = sit("viginti --against random --against heuristic --seat 2 --out v.json", "#1", "#1")
+    out, second = sit("v.json", "#1", "quit")
     assert "player_0: random, player_1: heuristic, player_2: you" in out
     assert second["moves"][: len(first["moves"])] == first["moves"] != second["moves"]
 
@@ -90,9 +55,19 @@ def test_the_steps_of_a_turn_show_only_what_they_change(sit):
     start, files = "hununga --against random --seed 3", "a b c d e f g h"
     out, _ = sit(start, "use 4 d2")
     assert (out.count(files), "The piece on d2 is using the 4." in out) == (1, True)
-    assert "1 use 4 c1" in out
-    assert "2 use 4 c2" in out
+    assert "#1 use 4 c1" in out
+    assert "#2 use 4 c2" in out
     assert sit(start, "use 4 d2", "board", "d4")[0].count(files) == 3
+
+
+def test_a_number_plays_nothing_unless_it_is_clear_which_move_it_means(sit):
+    start = "hununga --against random --seed 3"
+    out, record = sit(start, "4")
+    assert "Type #4 for " in out
+    assert record == sit(start)[1]
+    out, record = sit(start, "#1; #1")
+    assert "only as a line's first move" in out
+    assert record == sit(start, "#1")[1] != sit(start)[1]
 
 
 def test_the_others_secrets_are_not_shown(sit):

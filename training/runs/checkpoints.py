@@ -1,10 +1,12 @@
 """All that a run needs to go on, in one file of tensors and plain values."""
 
 import dataclasses
+import pickle
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Final
 
+import numpy as np
 import torch
 
 from meeplezoo.envs.core.game import Game
@@ -12,6 +14,7 @@ from meeplezoo.envs.core.stamp import check_stamp, stamp
 from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.envs.storage.files import atomic_write
 from meeplezoo.training.runs.curve import Point
+from meeplezoo.training.runs.validation import without_numpy
 
 CHECKPOINT_FORMAT: Final = 1
 _STORED_AS: Final = {"games": "tables"}
@@ -43,7 +46,7 @@ def save_checkpoint(path: Path, game: Game, checkpoint: Checkpoint) -> None:
 def load_checkpoint(path: Path, game: Game) -> Checkpoint:
     what = f"the checkpoint {quoted(str(path))}"
     try:
-        stored = torch.load(path, "cpu", weights_only=True)
+        stored = _read(path)
     except Exception as error:  # zipfile, pickle and torch each have their own
         raise ValueError(f"{what} is damaged: {quoted(error)}") from error
     check_stamp(what, stored, game, CHECKPOINT_FORMAT)
@@ -52,3 +55,13 @@ def load_checkpoint(path: Path, game: Game) -> Checkpoint:
         return Checkpoint(**{name: stored[_STORED_AS.get(name, name)] for name in names})
     except KeyError as error:
         raise ValueError(f"{what} is damaged: it has no {error}") from None
+
+
+def _read(path: Path) -> Any:
+    try:
+        return torch.load(path, "cpu", weights_only=True)
+    except pickle.UnpicklingError:  # the first release kept NumPy's strings in the curve
+        make_scalar = np.str_().__reduce__()[0]
+        with torch.serialization.safe_globals([make_scalar, np.dtype, np.dtypes.StrDType]):
+            stored = torch.load(path, "cpu", weights_only=True)
+        return stored | {"curve": without_numpy(stored["curve"])}

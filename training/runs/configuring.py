@@ -6,17 +6,23 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Final
 
-from meeplezoo.agents.loading import class_name
+import numpy as np
+
+from meeplezoo.agents.loading import class_name, given_once
 from meeplezoo.envs.core.game import Game, load_game, rules_of
 from meeplezoo.envs.core.stamp import check_options, check_stamp
 from meeplezoo.envs.kit.errors import check_choice, quoted
 from meeplezoo.envs.storage.files import read_toml
 from meeplezoo.training.runs.run_folder import RUN_FORMAT
 from meeplezoo.training.runs.settings import SETTINGS, TrainConfig
+from meeplezoo.training.runs.validation import validate
 
 _MAY_CHANGE: Final = ("steps", "checkpoint_seconds", "device", "threads")
 _MOST_BYTES: Final = 1 << 20
 _OBJECT: Final = "python object"
+_ARRAY: Final = "numpy array"
+_NUMPY_TYPES: Final = {"ndarray", *(kind.__name__ for kind in np.sctypeDict.values())}
+_LARGEST_ARRAY: Final = 1000  # so that run.json stays small enough to be read
 
 
 def settings_in(config: object, game: Game) -> dict[str, Any]:
@@ -24,17 +30,19 @@ def settings_in(config: object, game: Game) -> dict[str, Any]:
         return dict(vars(config)) if config else {}
     if not isinstance(config, str | os.PathLike):
         raise ValueError(f"config must be a TOML file or a TrainConfig, not {quoted(config)}")
-    settings = {}
-    for key, value in read_toml("config", Path(config), _MOST_BYTES).items():
-        name = key.replace("-", "_")
-        try:
-            check_choice("setting", name, [*SETTINGS, *game.options])
-            settings[name] = (
-                SETTINGS[name].metadata["check"](name, value) if name in SETTINGS else value
-            )
-        except ValueError as error:
-            raise ValueError(f"config {quoted(os.fspath(config))}: {error}") from None
-    return settings
+    written = read_toml("config", Path(config), _MOST_BYTES)
+    try:
+        if (named := written.pop("game", game.id)) not in (game.name, game.id):
+            raise ValueError(f"it has game = {quoted(named)}, but the run is for {game.id!r}")
+        return given_once(_entry(key, value, game) for key, value in written.items())
+    except ValueError as error:
+        raise ValueError(f"config {quoted(os.fspath(config))}: {error}") from None
+
+
+def _entry(key: str, value: object, game: Game) -> tuple[str, str, object]:
+    name = check_choice("setting", key.replace("-", "_"), [*SETTINGS, *game.options])
+    how = f"as {key} = {quoted(value)}"
+    return name, how, validate(name, SETTINGS[name].type, value) if name in SETTINGS else value
 
 
 def configure(named: str | Game, given: Mapping[str, Any], stored: Any) -> tuple[Game, TrainConfig]:
@@ -65,9 +73,10 @@ def _resumed(stored: object, given: Mapping[str, Any]) -> TrainConfig:
     for name, value in stored.items():
         if name not in given and f'"{_OBJECT}"' in json.dumps(value):
             raise ValueError(f"to resume, pass {name} again: the run cannot store {quoted(value)}")
-    config = TrainConfig(**{**stored, **given})
+    kept = {name: value for name, value in stored.items() if name not in given}
+    config = TrainConfig(**json.loads(json.dumps(kept), object_hook=_restore_array), **given)
     for name, value in stored_form(config).items():
-        if name not in _MAY_CHANGE and value != stored[name]:
+        if name not in _MAY_CHANGE and not _agrees(stored[name], value):
             raise ValueError(
                 f"the run has {name}={quoted(stored[name])}, not {quoted(value)}; on resuming, "
                 f"only these may change: {', '.join(_MAY_CHANGE)}"
@@ -79,9 +88,30 @@ def _resumed(stored: object, given: Mapping[str, Any]) -> TrainConfig:
     return config
 
 
-def stored_form(config: TrainConfig) -> dict[str, Any]:
-    def describe(value: Any) -> dict[str, str]:
-        return {_OBJECT: getattr(value, "__qualname__", class_name(value))}
+def _agrees(stored: Any, value: Any) -> bool:
+    """Whether two stored forms are the same, as far as the run recorded its own."""
+    stored, value = (one.get(_ARRAY, one) if type(one) is dict else one for one in (stored, value))
+    if isinstance(stored, dict) and str(stored.get(_OBJECT)) in _NUMPY_TYPES:
+        return True  # the first release kept only the type of NumPy's values
+    if isinstance(stored, dict) and isinstance(value, dict):
+        return stored.keys() == value.keys() and all(_agrees(stored[k], value[k]) for k in stored)
+    if isinstance(stored, list) and isinstance(value, list):
+        return len(stored) == len(value) and all(map(_agrees, stored, value))
+    return bool(stored == value)
 
-    described: dict[str, Any] = json.loads(json.dumps(vars(config), default=describe))
-    return described
+
+def stored_form(config: TrainConfig) -> dict[str, Any]:
+    """The settings as run.json holds them. What JSON cannot hold is noted by its type."""
+    text = json.dumps(vars(config), default=_describe)
+    return dict(json.loads(text, parse_constant=lambda _: {_OBJECT: "float"}))
+
+
+def _describe(value: Any) -> dict[str, Any]:
+    if type(value) is np.ndarray and value.dtype.kind in "biufU" and value.size <= _LARGEST_ARRAY:
+        return {_ARRAY: value.tolist(), "dtype": value.dtype.str}
+    return {_OBJECT: getattr(value, "__qualname__", class_name(value))}
+
+
+def _restore_array(stored: dict[str, Any]) -> Any:
+    is_array = stored.keys() == {_ARRAY, "dtype"}
+    return np.array(stored[_ARRAY], stored["dtype"]) if is_array else stored

@@ -2,116 +2,148 @@
 
 import dataclasses
 import math
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Annotated, Any, Final
+
+from annotated_types import Interval, Len
 
 from meeplezoo.agents.loading import AgentSpec
 from meeplezoo.envs.compiler.slot import REWARDS
+from meeplezoo.envs.core.agent import check_agent
+from meeplezoo.envs.core.encoders import CompiledEncoder, check_encoder
 from meeplezoo.envs.core.game import Game, load_game
 from meeplezoo.envs.core.view import Encoder
 from meeplezoo.envs.kit.errors import check_choice
-from meeplezoo.training.runs import checks
-from meeplezoo.training.runs.checks import Check, fraction, list_of, whole
+from meeplezoo.training.runs.validation import CheckedBy, validate
 
 SELF: Final = "self"
 PAST: Final = "past"
 
 
-def _setting(default: Any, check: Check, about: str) -> Any:
-    metadata = {"check": check, "about": about}
-    if isinstance(default, dict):
-        return dataclasses.field(default_factory=default.copy, metadata=metadata)
-    return dataclasses.field(default=default, metadata=metadata)
+def _agent(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, str | os.PathLike) else check_agent(value)
 
 
-_WIDTHS: Final = list_of(whole(1, 4096), 1, 16)
-_STEPS: Final = 10**12
+def _encoder(value: Any) -> Any:
+    if isinstance(value, CompiledEncoder):
+        return value.name
+    return value if isinstance(value, str) else check_encoder(value)
+
+
+def _reward(value: Any) -> str:
+    return check_choice("reward", value, REWARDS)
+
+
+# Text at the end of an annotation is what a refusal says was expected.
+_Agent = Annotated[AgentSpec, CheckedBy(_agent), "an agent or its name"]
+_Encoder = Annotated[
+    str | Encoder,
+    CheckedBy(_encoder),
+    "a name, or an object with a gymnasium Box as its `space` and a call from view to array",
+]
+_Fraction = Annotated[float, Interval(ge=0, le=1)]
+_Widths = Annotated[Sequence[Annotated[int, Interval(ge=1, le=4096)]], Len(1, 16)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig:
-    """Each field is a keyword of `train`. `for_game` starts from that game's tuned defaults."""
+    """The settings of a training run, to pass to `train` as `config`.
 
-    steps: int = _setting(
-        1_000_000, whole(1, _STEPS), "The learner's decisions, rounded up to whole rollouts."
-    )
-    seed: int = _setting(0, whole(0), "The same seed gives the same policy on one machine.")
+    Each field is also a keyword of `train`, a key of its TOML file and a flag of `meeplezoo train`.
+    `for_game` starts from the defaults that are tuned for one game. Where a list is expected, one
+    value counts as a list of one. A value out of its range is a ValueError.
+
+    Args:
+        steps: The learner's decisions in the whole run, rounded up to whole rollouts.
+        seed: The same seed gives the same policy on one machine.
+        opponent: Who holds the other seats. Each entry gets an equal share of the games. 'self' is
+            the policy as it is now, 'past' is one of its snapshots, and anything else is an agent.
+            One agent alone trains a best response to it.
+        player_counts: Share the games among these numbers of players. A number may repeat.
+        snapshots: How many snapshots are taken for 'past', evenly over the run.
+        league_size: How many of the latest snapshots are kept.
+        reward: 'outcome' rewards the result of the game, and 'score' each change in the scores.
+        score_bonus: This fraction of the 'score' reward is added to the reward.
+        teacher: The agent to imitate first.
+        imitation_steps: For this many of the steps, learn the teacher's choices in place of PPO.
+        encoder: What the network sees: the name of an encoding, or your own encoder.
+        policy: 'rows' is our network. Or give sb3-contrib's 'MlpPolicy', or a subclass of its
+            MaskableActorCriticPolicy, as the class or as MODULE:CLASS.
+        policy_kwargs: Keywords for a policy other than 'rows'.
+        hidden: The widths of the trunk's layers.
+        row_hidden: The widths of the layers that score an action from its row.
+        num_envs: How many games are played at once.
+        rollout_steps: The learner's decisions in each game between two updates.
+        batch_size: The decisions in each step of the optimiser.
+        epochs: The passes over each rollout.
+        learning_rate: The rate at the start. It falls in a straight line to a tenth of that.
+        gamma: The discount for each of the learner's decisions.
+        gae_lambda: The lambda of the advantage estimate. Lower trusts the value function more.
+        clip_range: How far an update may move a probability, as a fraction of it.
+        entropy_bonus: The weight of the entropy in the loss, which keeps the policy exploring.
+        evaluations: How often the policy is evaluated, evenly over the run. With 0, the last policy
+            counts as the best.
+        evaluate_against: Fixed opponents. The best policy has the highest mean share of wins
+            against them. By default they are 'random' and any 'heuristic', or else the opponent of
+            a best response.
+        evaluation_games: The games of an evaluation, for each opponent and number of players.
+        checkpoint_seconds: The time between checkpoints, which is the most work that a kill loses.
+        device: Where torch runs: 'cpu', 'cuda', 'auto' and so on.
+        threads: How many threads torch uses. The policy depends on their number.
+
+    Example:
+        >>> import meeplezoo as mz
+        >>> config = mz.training.TrainConfig.for_game("hununga", steps=2e6, opponent="heuristic")
+        >>> config.steps, config.opponent, config.hidden
+        (2000000, ('heuristic',), (64, 64))
+    """
+
+    steps: Annotated[int, Interval(ge=1, le=10**12)] = 1_000_000
+    seed: Annotated[int, Interval(ge=0)] = 0
 
     # Whom it plays, and for what
-    opponent: Sequence[AgentSpec] = _setting(
-        (SELF, PAST),
-        list_of(checks.agent, 1, 32),
-        "Who holds the other seats; each entry gets an equal share of the games. 'self' is the "
-        "policy as it is now, 'past' one of its snapshots, and anything else an agent. One agent "
-        "alone trains a best response to it.",
-    )
-    player_counts: Sequence[int] = _setting(
-        (),
-        list_of(whole(2, 30), 0, 32),
-        "Share the games among these numbers of players; a number may repeat.",
-    )
-    snapshots: int = _setting(20, whole(1, 10_000), "Snapshots for 'past', evenly over the run.")
-    league_size: int = _setting(8, whole(1, 100), "How many of the latest snapshots are kept.")
-    reward: str = _setting(
-        "outcome",
-        checks.choice(REWARDS),
-        "'outcome', or 'score', which rewards each change in the scores.",
-    )
-    score_bonus: float = _setting(0.0, fraction, "So much of 'score' is added to the reward.")
-    teacher: AgentSpec = _setting("heuristic", checks.agent, "The agent to imitate first.")
-    imitation_steps: int = _setting(
-        0, whole(0, _STEPS), "For so many of the steps, learn the teacher's choices, not by PPO."
-    )
+    opponent: Annotated[Sequence[_Agent], Len(1, 32)] = (SELF, PAST)
+    player_counts: Annotated[Sequence[Annotated[int, Interval(ge=2, le=30)]], Len(0, 32)] = ()
+    snapshots: Annotated[int, Interval(ge=1, le=10_000)] = 20
+    league_size: Annotated[int, Interval(ge=1, le=100)] = 8
+    reward: Annotated[str, CheckedBy(_reward), " or ".join(map(repr, REWARDS))] = "outcome"
+    score_bonus: _Fraction = 0.0
+    teacher: _Agent = "heuristic"
+    imitation_steps: Annotated[int, Interval(ge=0, le=10**12)] = 0
 
     # The network
-    encoder: str | Encoder = _setting("flat", checks.encoder, "What the network sees.")
-    policy: str | type = _setting(
-        "rows",
-        checks.policy,
-        "'rows' is our network. Or sb3-contrib's 'MlpPolicy', or a subclass of "
-        "its MaskableActorCriticPolicy, as the class or as MODULE:CLASS.",
+    encoder: _Encoder = "flat"
+    policy: Annotated[str | type, "a policy's class or its name"] = "rows"
+    policy_kwargs: Annotated[Mapping[str, Any], "a mapping of names to values"] = dataclasses.field(
+        default_factory=dict
     )
-    policy_kwargs: Mapping[str, Any] = _setting({}, checks.mapping, "Keywords for such a policy.")
-    hidden: Sequence[int] = _setting((128, 128), _WIDTHS, "The widths of the trunk's layers.")
-    row_hidden: Sequence[int] = _setting(
-        (32,), _WIDTHS, "The widths of the layers that score an action from its row."
-    )
+    hidden: _Widths = (128, 128)
+    row_hidden: _Widths = (32,)
 
     # PPO
-    num_envs: int = _setting(256, whole(1, 100_000), "Games at once.")
-    rollout_steps: int = _setting(16, whole(1, 100_000), "Decisions in each, between updates.")
-    batch_size: int = _setting(512, whole(2, 10**7), "Decisions for each step of the optimiser.")
-    epochs: int = _setting(2, whole(1, 100), "Passes over each rollout.")
-    learning_rate: float = _setting(
-        2e-3, fraction, "At the start. It falls in a straight line to a tenth of that."
-    )
-    gamma: float = _setting(0.99, fraction, "The discount for each of the learner's decisions.")
-    gae_lambda: float = _setting(0.9, fraction, "Lower trusts the value function more.")
-    clip_range: float = _setting(0.2, fraction, "How far an update may move a probability.")
-    entropy_bonus: float = _setting(0.003, fraction, "Keeps the policy exploring.")
+    num_envs: Annotated[int, Interval(ge=1, le=100_000)] = 256
+    rollout_steps: Annotated[int, Interval(ge=1, le=100_000)] = 16
+    batch_size: Annotated[int, Interval(ge=2, le=10**7)] = 512
+    epochs: Annotated[int, Interval(ge=1, le=100)] = 2
+    learning_rate: _Fraction = 2e-3
+    gamma: _Fraction = 0.99
+    gae_lambda: _Fraction = 0.9
+    clip_range: _Fraction = 0.2
+    entropy_bonus: _Fraction = 0.003
 
     # Keeping track
-    evaluations: int = _setting(
-        10, whole(0, 10_000), "Evenly over the run. With 0, the last policy counts as the best."
-    )
-    evaluate_against: Sequence[AgentSpec] = _setting(
-        (),
-        list_of(checks.agent, 0, 8),
-        "Fixed opponents; the best policy has the highest mean share of wins against them. By "
-        "default 'random' and any 'heuristic', or else the opponent of a best response.",
-    )
-    evaluation_games: int = _setting(
-        200, whole(1, 100_000), "For each opponent and number of players."
-    )
-    checkpoint_seconds: int = _setting(30, whole(0, 86_400), "The most work that a kill loses.")
-    device: str = _setting("cpu", checks.text, "For torch: 'cpu', 'cuda', 'auto' and so on.")
-    threads: int = _setting(1, whole(1, 256), "For torch. The policy depends on their number.")
+    evaluations: Annotated[int, Interval(ge=0, le=10_000)] = 10
+    evaluate_against: Annotated[Sequence[_Agent], Len(0, 8)] = ()
+    evaluation_games: Annotated[int, Interval(ge=1, le=100_000)] = 200
+    checkpoint_seconds: Annotated[int, Interval(ge=0, le=86_400)] = 30
+    device: Annotated[str, "a name"] = "cpu"
+    threads: Annotated[int, Interval(ge=1, le=256)] = 1
 
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):
-            checked = field.metadata["check"](field.name, getattr(self, field.name))
-            object.__setattr__(self, field.name, checked)
+        for name, field in SETTINGS.items():
+            object.__setattr__(self, name, validate(name, field.type, getattr(self, name)))
         if rollout_size(self) < 2 or rollout_size(self) % self.batch_size == 1:
             raise ValueError(
                 f"num_envs * rollout_steps = {rollout_size(self)} leaves a batch of one decision, "
@@ -127,7 +159,7 @@ class TrainConfig:
 
     @classmethod
     def for_game(cls, game: str | Game, **changes: Any) -> "TrainConfig":
-        """That game's own defaults, with these changes."""
+        """The defaults that are tuned for `game`, with `changes` to any of the fields."""
         for name in changes:
             check_choice("setting", name, SETTINGS)
         return cls(**{**GAME_DEFAULTS.get(load_game(game).name, {}), **changes})

@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -101,6 +102,70 @@ def test_resuming_with_other_settings_is_refused(unbroken, game, change, cause):
     with pytest.raises(ValueError, match=cause):
         train(game, out=unbroken, resume=True, **change)
     assert (unbroken / "run.json").read_bytes() == before
+
+
+BRIEF = {"steps": 32, "num_envs": 4, "rollout_steps": 8, "batch_size": 16, "progress": False}
+BRIEF |= {"evaluations": 1, "evaluation_games": 2, "max_turns": 10}
+OWN_POLICY = {
+    "policy": np.str_("MlpPolicy"),
+    "policy_kwargs": {
+        "net_arch": {"pi": [np.int64(4)], "vf": np.array([4, 4])},
+        "ortho_init": np.True_,
+        "optimizer_kwargs": {"eps": np.float64(1e-5), "betas": (np.float32(0.5), 0.9)},
+    },
+}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        OWN_POLICY,
+        {
+            "opponent": np.array(["self", "random"]),
+            "evaluate_against": [np.str_("random")],
+            "encoder": np.str_("flat"),
+            "hidden": np.array([4, 4]),
+            "gamma": np.float32(0.9),
+            "seed": np.uint8(3),
+        },
+    ],
+)
+def test_settings_from_a_numpy_sweep_resume_whether_or_not_they_are_given_again(tmp_path, settings):
+    train("hununga", out=tmp_path, **BRIEF, **settings)
+    train("hununga", out=tmp_path, resume=True, steps=64, progress=False)
+    train("hununga", out=tmp_path, resume=True, **BRIEF | {"steps": np.int64(96)}, **settings)
+    assert (tmp_path / "curve.csv").read_text().splitlines()[-1].startswith("96,")
+
+
+def test_numpy_values_that_the_first_release_noted_by_type_are_taken_again(tmp_path):
+    train("hununga", out=tmp_path, **BRIEF, **OWN_POLICY)
+    run = json.loads((tmp_path / "run.json").read_text())
+    run["settings"]["policy_kwargs"] |= {
+        "net_arch": {"pi": [{"python object": "int64"}], "vf": {"python object": "ndarray"}},
+        "ortho_init": {"python object": "bool"},
+    }
+    (tmp_path / "run.json").write_text(json.dumps(run))
+    with pytest.raises(ValueError, match="pass policy_kwargs again"):
+        train("hununga", out=tmp_path, resume=True)
+    other = OWN_POLICY["policy_kwargs"] | {"optimizer_kwargs": {}}
+    with pytest.raises(ValueError, match="the run has policy_kwargs="):
+        train("hununga", out=tmp_path, resume=True, policy_kwargs=other)
+    train("hununga", out=tmp_path, resume=True, **BRIEF | {"steps": 64}, **OWN_POLICY)
+    train("hununga", out=tmp_path, resume=True, progress=False)
+
+
+def test_a_checkpoint_of_the_first_release_may_hold_numpy_strings(tmp_path):
+    import torch
+
+    train("hununga", out=tmp_path, **BRIEF)
+    stored = torch.load(tmp_path / "checkpoint.pt", weights_only=True)
+    stored["curve"][0]["opponent"] = np.str_("random")
+    torch.save(stored | {"more": Path()}, tmp_path / "checkpoint.pt")
+    with pytest.raises(ValueError, match="is damaged"):  # no other object gets in with them
+        train("hununga", out=tmp_path, resume=True, progress=False)
+    torch.save(stored, tmp_path / "checkpoint.pt")
+    train("hununga", out=tmp_path, resume=True, steps=64, progress=False)
+    assert torch.load(tmp_path / "checkpoint.pt", weights_only=True)["steps"] == 64
 
 
 def test_two_processes_never_share_a_run(unbroken):
