@@ -4,6 +4,7 @@ import asyncio
 import ctypes
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -39,7 +40,7 @@ class Misfit:
 
     def act(self, view):
         if not holds_four(view):
-            print("thinking")  # which must not reach a worker's own pipe
+            print("thinking")  # which must not disturb a worker
             return Caller(True).act(view)
         if self.fault == "exit":
             os._exit(3)
@@ -59,6 +60,32 @@ class Misfit:
 class BatchedMisfit(Misfit):
     def act_batch(self, views):
         return [self.act(view) for view in views]
+
+
+class Broken:
+    def act(self, view):
+        raise RuntimeError("broken")
+
+
+def leave(*_):
+    sys.exit(7)
+
+
+class Interrupted(Caller):
+    """Once, if its fuse exists, its process gets a signal in mid-move, which it may handle."""
+
+    def __init__(self, game, seed, fuse, by="SIGTERM", handles=False):
+        super().__init__(True)
+        self.fuse, self.by, self.handles, self.left = Path(fuse), by, handles, 5
+
+    def act(self, view):
+        self.left -= 1
+        if self.left < 0 and self.fuse.exists():
+            self.fuse.unlink()
+            if self.handles:
+                signal.signal(signal.Signals[self.by], leave)
+            signal.raise_signal(signal.Signals[self.by])
+        return super().act(view)
 
 
 class Dicer:

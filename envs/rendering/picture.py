@@ -1,6 +1,6 @@
 """A whole picture: a heading with the status and the last move, and under it the game's drawing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
 from meeplezoo.envs.core.history import latest_moves
@@ -9,14 +9,15 @@ from meeplezoo.envs.kit.definition import Move
 from meeplezoo.envs.kit.drawing import shapes, style
 from meeplezoo.envs.kit.errors import counted
 from meeplezoo.envs.kit.layout import CHANCE
+from meeplezoo.envs.rendering.svg_frame import framed
 
-LATEST_MOVES: Final = 64  # that a drawing is handed
-FONTS: Final = "Aileron, Helvetica, Arial, sans-serif"
-OPENING: Final = (
-    f'<svg xmlns="{shapes.NAMESPACE}" viewBox="0 0 {style.WIDTH} {style.HEIGHT}" '
-    f'width="{style.WIDTH}" height="{style.HEIGHT}" font-family="{FONTS}" fill="{style.INK}" '
-    'stroke-linejoin="round" stroke-linecap="round" role="img" style="max-width:100%;height:auto">'
-)
+LATEST_MOVES: Final = 64  # how many of them a game's `draw` is given
+_STYLE: Final = {
+    "font_family": "Aileron, Helvetica, Arial, sans-serif",
+    "fill": style.INK,
+    "stroke_linejoin": "round",
+    "stroke_linecap": "round",
+}
 _PAPER: Final = shapes.rect(0, 0, style.WIDTH, style.HEIGHT, style.PAPER)
 
 
@@ -26,7 +27,11 @@ def current_svg(state: InnerState, seat: int | None) -> str:
 
 
 def svg(state: InnerState, seat: int | None, latest: Sequence[Move]) -> str:
-    return "\n".join([OPENING, *parts(state, seat, latest), "</svg>\n"])
+    return in_frame(parts(state, seat, latest))
+
+
+def in_frame(elements: Iterable[str]) -> str:
+    return framed(style.WIDTH, style.HEIGHT, elements, **_STYLE)
 
 
 def parts(state: InnerState, seat: int | None, latest: Sequence[Move]) -> Iterator[str]:

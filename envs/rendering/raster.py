@@ -4,7 +4,6 @@ import atexit
 import functools
 import io
 import os
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from meeplezoo.envs.kit.errors import MissingExtraError
 from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.storage.files import temporary_file
 
 
 def check_installed(feature: str) -> None:
@@ -48,7 +48,6 @@ def _font_file(_process: int) -> Path:
     from PIL import ImageFont
 
     font: Any = ImageFont.load_default(10)
-    with tempfile.NamedTemporaryFile(prefix="meeplezoo-", suffix=".ttf", delete=False) as file:
-        file.write(font.font_bytes)
-    atexit.register(Path(file.name).unlink, missing_ok=True)
-    return Path(file.name)
+    path = temporary_file(font.font_bytes, ".ttf")
+    atexit.register(path.unlink, missing_ok=True)
+    return path

@@ -55,15 +55,12 @@ def write_replay(
     names = names_in(stored, end.rules.players)
     if seat is not None:
         seat = check_whole("seat", seat, 0, end.rules.players - 1)
-    viewers = [seat]
-    if seat is None and end.rules.definition.secrets:
-        viewers += range(end.rules.players)
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_write(path) as file:
         if is_gif:
             _write_gif(file, end, seat)
         else:
-            file.write(page(end, viewers, names).encode())
+            file.write(page(end, seat, names).encode())
     return path
 
 

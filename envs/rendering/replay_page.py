@@ -5,7 +5,7 @@ import gzip
 import hashlib
 import html
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from string import Template
 from typing import Any
@@ -16,25 +16,38 @@ from meeplezoo.envs.rendering import picture
 from meeplezoo.envs.rendering.frames import frames
 
 
-def page(end: InnerState, viewers: Sequence[int | None], names: Sequence[str]) -> str:
+def page(
+    end: InnerState,
+    seat: int | None,
+    names: Sequence[str],
+    on_frame: Callable[[], None] = lambda: None,
+) -> str:
+    """What `seat` saw, or for None everything and each seat's view of it."""
+    viewers = [seat]
+    if seat is None and end.rules.definition.secrets:
+        viewers += range(end.rules.players)
     css, script, frame = (
         files(__package__).joinpath(f"replay_page.{kind}").read_text(encoding="utf-8")
         for kind in ("css", "js", "html")
     )
-    packed = gzip.compress(
-        json.dumps(_data(end, viewers, names), separators=(",", ":")).encode(), mtime=0
-    )
+    data = json.dumps(_data(end, viewers, names, on_frame), separators=(",", ":"))
+    packed = gzip.compress(data.encode(), mtime=0)
     return Template(frame).substitute(
         title=html.escape(f"{end.rules.name.capitalize()}: {end.status()}"),
         style=css,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        picture=picture.OPENING + "</svg>",
+        picture=picture.in_frame([]),
         data=base64.b64encode(packed).decode(),
     )
 
 
-def _data(end: InnerState, viewers: Sequence[int | None], names: Sequence[str]) -> dict[str, Any]:
+def _data(
+    end: InnerState,
+    viewers: Sequence[int | None],
+    names: Sequence[str],
+    on_frame: Callable[[], None],
+) -> dict[str, Any]:
     numbers: dict[str, int] = {}
     views: list[dict[str, Any]] = [{"seat": seat, "frames": [], "moves": []} for seat in viewers]
     scores, turns = [], []
@@ -45,6 +58,7 @@ def _data(end: InnerState, viewers: Sequence[int | None], names: Sequence[str]) 
             parts = picture.parts(state, view["seat"], moves)
             view["frames"].append([numbers.setdefault(part, len(numbers)) for part in parts])
             view["moves"] += moves[-1:]
+        on_frame()
     seats = [
         {"name": name, "colour": style.seat_colour(seat), "token": style.token(seat, 0, 0, 9)}
         for seat, name in enumerate(names)

@@ -1,17 +1,28 @@
 """Reading JSON and TOML files, and writing any file whole or not at all."""
 
 import contextlib
+import errno
+import io
 import json
 import os
 import secrets
-from collections.abc import Callable, Iterator
+import tempfile
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Final
 
 from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.envs.kit.typed_files import parse_toml, read_typed_text
 
-DRAFTS: Final = ".*.????????.tmp"  # what `atomic_write` leaves if its process is killed
+DRAFTS: Final = f".*.{'[0-9a-f]' * 8}.tmp"  # what `write_chunks` leaves if its process is killed
+# The ways in which file systems say that they lack a feature. 524 is Linux's own ENOTSUPP.
+UNSUPPORTED: Final = (errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, 524)
+_LONGEST_DRAFT_STEM: Final = 50  # so that a draft's name fits wherever its file's does
+
+
+class UnwrittenFileWarning(UserWarning):
+    """A side file could not be written, and the work went on without it."""
 
 
 def read_toml(option: str, path: Path, most_bytes: int) -> dict[str, Any]:
@@ -33,18 +44,77 @@ def _parsed(
 
 
 def write_json(path: Path, value: object) -> None:
-    with atomic_write(path) as file:
-        file.write(json.dumps(value, indent=2, allow_nan=False).encode() + b"\n")
+    write_chunks(path, [json.dumps(value, indent=2, allow_nan=False).encode(), b"\n"])
 
 
 @contextlib.contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    """Gives a file in memory, and writes that at the end.
+
+    Libraries thus never meet the disk's errors, which torch.save, for one, turns into others.
+    """
+    content = io.BytesIO()
+    yield content
+    write_chunks(path, [content.getvalue()])
+
+
+def write_chunks(path: Path, chunks: Iterable[bytes]) -> None:
+    """Write a draft, and then rename it. An error names `path`, and leaves that as it was."""
+    draft = path.with_name(f".{path.name[:_LONGEST_DRAFT_STEM]}.{secrets.token_hex(4)}.tmp")
     try:
-        with draft.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        with errors_naming(path):
+            with draft.open("xb") as file:
+                file.writelines(chunks)
+                file.flush()
+                _sync(file)
+            draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def _sync(file: BinaryIO) -> None:
+    try:
+        os.fsync(file.fileno())
+    except OSError as error:
+        if error.errno not in UNSUPPORTED:
+            raise
+
+
+def temporary_file(content: bytes, suffix: str = "") -> Path:
+    """A new file in the temporary folder, which the caller removes."""
+    handle, name = tempfile.mkstemp(suffix, "meeplezoo-")
+    try:
+        with errors_naming(name), os.fdopen(handle, "wb") as file:
+            file.write(content)
+    except OSError:
+        Path(name).unlink()
+        raise
+    return Path(name)
+
+
+@contextlib.contextmanager
+def errors_naming(path: str | Path) -> Iterator[None]:
+    """The system's error for a failed write names no file, or only the draft."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None:  # not the system's: a signal handler's TimeoutError, for example
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+@contextlib.contextmanager
+def side_file() -> Iterator[None]:
+    """Warn and go on if a write fails. This is for files that can be made again from others."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None:
+            raise
+        warnings.warn(
+            f"could not write {error.filename!r} ({error.strerror}), so it is missing or out of "
+            "date. Nothing is lost: resuming in the same folder writes it again.",
+            UnwrittenFileWarning,
+            stacklevel=3,
+        )

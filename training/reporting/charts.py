@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Final
 
-from meeplezoo.envs.kit.drawing import shapes
-from meeplezoo.envs.kit.drawing.shapes import Value, circle, element, line, polygon, rect
+from meeplezoo.envs.kit.drawing import INK, WHITE, circle, line, polygon, rect, text
+from meeplezoo.envs.rendering.svg_frame import framed
 from meeplezoo.training.reporting.display import printable
 
 # Okabe and Ito's colours, which most people with colour blindness can tell apart.
@@ -15,26 +15,24 @@ _GRID: Final = "#dddddd"
 _LONGEST_LABEL: Final = 28
 
 
-def shortened(text: str) -> str:
+def shortened(name: str) -> str:
     """Both ends of a long name, since paths and options differ at the end."""
     half = _LONGEST_LABEL // 2
-    return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
+    return name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"
 
 
-def _text(x: float, y: float, words: str, anchor: str = "start") -> str:
-    return shapes.text(x, y, printable(words), 12, anchor)
+def _label(x: float, y: float, words: str, anchor: str = "start") -> str:
+    return text(x, y, printable(words), 12, anchor)
 
 
 def _heading(title: str, x: float = 0, y: float = 9) -> str:
-    return shapes.text(x, y, printable(title), 14, font_weight="bold")
+    return text(x, y, printable(title), 14, font_weight="bold")
 
 
 def _picture(title: str, width: int, height: int, parts: Iterable[str]) -> str:
-    content = "\n".join(["", rect(0, 0, width, height, "white"), *parts, ""])
-    frame: dict[str, Value] = {"viewBox": f"0 0 {width} {height}", "width": width}
-    label = {"role": "img", "aria_label": printable(title)}
-    style = {"font_family": "sans-serif", "fill": "#222222"}
-    return element("svg", content, xmlns=shapes.NAMESPACE, **frame, **label, **style) + "\n"
+    elements = [rect(0, 0, width, height, WHITE), *parts]
+    style = {"aria_label": printable(title), "font_family": "sans-serif", "fill": INK}
+    return framed(width, height, elements, **style)
 
 
 def _ticks(low: float, high: float) -> list[float]:
@@ -63,9 +61,9 @@ def curves(title: str, across: str, lines: Mapping[str, Sequence[Sequence[float]
     parts = [_heading(title, left, 15)]
     for share in (0, 0.25, 0.5, 0.75, 1):
         parts.append(line([place(0, share), place(most, share)], _GRID, 1))
-        parts.append(_text(left - 6, place(0, share)[1], f"{share:.0%}", "end"))
-    parts += [_text(place(at, 0)[0], bottom + 13, _brief(at), "middle") for at in _ticks(0, most)]
-    parts.append(_text((left + right) / 2, bottom + 31, across, "middle"))
+        parts.append(_label(left - 6, place(0, share)[1], f"{share:.0%}", "end"))
+    parts += [_label(place(at, 0)[0], bottom + 13, _brief(at), "middle") for at in _ticks(0, most)]
+    parts.append(_label((left + right) / 2, bottom + 31, across, "middle"))
     for number, (label, points) in enumerate(lines.items()):
         colour, y = COLOURS[number % len(COLOURS)], top + 6 + 19 * number
         dashes = _DASHES[number % len(_DASHES)]
@@ -75,7 +73,7 @@ def curves(title: str, across: str, lines: Mapping[str, Sequence[Sequence[float]
         parts.append(line(dots, colour, 2, stroke_dasharray=dashes))
         parts += [circle(*dot, 2, colour) for dot in dots]
         parts.append(line([(right + 14, y), (right + 42, y)], colour, 2, stroke_dasharray=dashes))
-        parts.append(_text(right + 48, y, shortened(label)))
+        parts.append(_label(right + 48, y, shortened(label)))
     return _picture(title, 740, max(bottom + 46, top + 19 * len(lines)), parts)
 
 
@@ -101,14 +99,14 @@ def intervals(
     parts = [_heading(title)]
     for tick in _ticks(low, high):
         parts.append(line([(across(tick), 26), (across(tick), bottom)], _GRID, 1))
-        parts.append(_text(across(tick), bottom + 11, shown(tick), "middle"))
+        parts.append(_label(across(tick), bottom + 11, shown(tick), "middle"))
     parts.append(line([(across(even), 24), (across(even), bottom + 2)], "#555555", 1))
     for number, (label, value, least, most) in enumerate(spans):
         y = 37 + 22 * number
-        parts.append(_text(left - 8, y, shortened(printable(label)), "end"))
+        parts.append(_label(left - 8, y, shortened(printable(label)), "end"))
         parts.append(line([(across(least), y), (across(most), y)], COLOURS[0], 2))
         parts.append(circle(across(value), y, 4, COLOURS[0]))
-        parts.append(_text(width - 2, y, shown(value), "end"))
+        parts.append(_label(width - 2, y, shown(value), "end"))
     return _picture(title, width, bottom + 22, parts)
 
 
@@ -116,9 +114,9 @@ def bars(title: str, counts: Mapping[str, int]) -> str:
     left, total, parts = _label_width(counts), sum(counts.values()), [_heading(title)]
     for number, (label, count) in enumerate(counts.items()):
         y, length = 28 + 22 * number, (330 - left) * count / max(counts.values())
-        parts.append(_text(left - 8, y + 8, shortened(label), "end"))
+        parts.append(_label(left - 8, y + 8, shortened(label), "end"))
         parts.append(rect(left, y, length, 16, COLOURS[0]))
-        parts.append(_text(left + length + 6, y + 8, f"{count / total:.1%} ({count:,})"))
+        parts.append(_label(left + length + 6, y + 8, f"{count / total:.1%} ({count:,})"))
     return _picture(title, 440, 32 + 22 * len(counts), parts)
 
 
@@ -129,12 +127,12 @@ def histogram(title: str, first: int, width: int, counts: Sequence[int]) -> str:
     for tick in _ticks(0, tallest)[::2]:
         y = bottom - 100 * tick / tallest
         parts.append(line([(left, y), (left + each * len(counts), y)], _GRID, 1))
-        parts.append(_text(left - 6, y, f"{tick:.0%}", "end"))
+        parts.append(_label(left - 6, y, f"{tick:.0%}", "end"))
     for number, count in enumerate(counts):
         height = 100 * count / max(counts)
         parts.append(rect(left + each * number, bottom - height, each - 1, height, COLOURS[0]))
     for tick in _ticks(first, first + width * len(counts) - 1):
         if tick == int(tick):
             x = left + each * (tick - first + 0.5) / width
-            parts.append(_text(x, bottom + 11, f"{tick:,.0f}", "middle"))
+            parts.append(_label(x, bottom + 11, f"{tick:,.0f}", "middle"))
     return _picture(title, 440, bottom + 22, parts)

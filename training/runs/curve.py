@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypedDict
 
-from meeplezoo.envs.storage.files import atomic_write
+from meeplezoo.envs.storage.files import side_file, write_chunks
 from meeplezoo.training.reporting import charts
 from meeplezoo.training.reporting.display import as_cell
 
@@ -25,8 +25,8 @@ class Point(TypedDict):
 
 
 def write_curve(folder: Path, title: str, curve: Sequence[Point]) -> None:
-    table = io.StringIO()
-    writer = csv.DictWriter(table, list(Point.__annotations__))
+    rows = io.StringIO()
+    writer = csv.DictWriter(rows, list(Point.__annotations__))
     writer.writeheader()
     writer.writerows({**point, "opponent": as_cell(point["opponent"])} for point in curve)
     several = len({point["players"] for point in curve}) > 1
@@ -37,6 +37,6 @@ def write_curve(folder: Path, title: str, curve: Sequence[Point]) -> None:
             (point["steps"], point["win_share"], point["low"], point["high"])
         )
     picture = charts.curves(title, "steps", lines)
-    for name, text in (("curve.csv", table.getvalue()), ("curve.svg", picture)):
-        with atomic_write(folder / name) as file:
-            file.write(text.encode())
+    for name, text in (("curve.csv", rows.getvalue()), ("curve.svg", picture)):
+        with side_file():
+            write_chunks(folder / name, [text.encode()])

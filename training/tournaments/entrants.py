@@ -38,7 +38,7 @@ class Entrant:
     copies: dict[int, Agent] = field(default_factory=dict)
 
     def ready(self, game: Game, seed: int) -> Agent:
-        """The agent. One that cannot be reset is built anew, so that its past changes nothing."""
+        """The agent. One that cannot be reset is built anew, so that batches are independent."""
         if self.build and (self.agent is None or not self.resets):
             self.agent = self.build(game, self.seed if self.resets else seed)
         assert self.agent is not None

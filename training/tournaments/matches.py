@@ -19,6 +19,7 @@ from meeplezoo.envs.kit.randomness import derive_seed, new_stream
 from meeplezoo.training.tournaments.entrants import Entrant
 from meeplezoo.training.tournaments.results.played import Fault, Played, summed_up
 from meeplezoo.training.tournaments.schedule import Schedule
+from meeplezoo.training.tournaments.stop_requests import StopRequests
 
 MANY: Final = -1  # in place of a game, where an entrant is asked about several
 _LONGEST_CAUSE: Final = 200
@@ -39,14 +40,14 @@ class Job(NamedTuple):
 class Batch:
     number: int
     schedule: Schedule
-    # What earlier tries at this batch found out, at the cost of their process.
+    # What is known from earlier tries at this batch, whose workers crashed or hung.
     known_faults: dict[tuple[int, int], tuple[int, Fault]] = field(default_factory=dict)
     """For an entrant and a game: from which decision on it forfeits unasked, and why."""
     one_by_one: set[int] = field(default_factory=set)
 
 
 class Monitor:
-    """Told of each question to an entrant. A worker's lets its parent know."""
+    """Is told whenever an entrant is asked for a move. In a worker, it lets the parent know."""
 
     @contextlib.contextmanager
     def asking(self, entrant: int, game: int, decision: int) -> Iterator[None]:
@@ -57,20 +58,23 @@ class Monitor:
         yield
 
 
-def play_batch(job: Job, batch: Batch, monitor: Monitor | None = None) -> Played:
-    return _Matches(job, batch, monitor or Monitor()).play()
+def play_batch(job: Job, batch: Batch, monitor: Monitor, stop_requests: StopRequests) -> Played:
+    return _Matches(job, batch, monitor, stop_requests).play()
 
 
 class _Matches:
-    def __init__(self, job: Job, batch: Batch, monitor: Monitor) -> None:
+    def __init__(
+        self, job: Job, batch: Batch, monitor: Monitor, stop_requests: StopRequests
+    ) -> None:
         self._job, self._batch, self._monitor = job, batch, monitor
+        self._stop_requests = stop_requests
         self._seating = batch.schedule.seating
         dice = np.array(list(map(new_stream, batch.schedule.seeds.tolist())), np.uint64)
         self._games = InnerBatch.with_dice(rules_of(job.game), dice)
         self._made = self._games.field("length")
         self._players = self._games.field("position")["player"]
         self._faults: dict[int, Fault] = {}
-        # Those that are reset for the games in hand.
+        # The agents that have been reset for the current group of games.
         self._agents: dict[tuple[int, ...], Agent] = {}
         self._seed = 0
 
@@ -96,7 +100,7 @@ class _Matches:
         if len(rows) > 1 and not entrant.is_slow and number not in self._batch.one_by_one:
             try:
                 actions = self._ask(number, rows)
-            except BaseException as error:  # one by one shows whose game it was
+            except BaseException as error:  # asking one by one shows in which game it fails
                 self._fault_for(entrant, error)
             else:
                 return self._legal_or_forfeit(entrant, rows, actions)
@@ -144,8 +148,8 @@ class _Matches:
         return actions
 
     def _fault_for(self, entrant: Entrant, error: BaseException) -> Fault:
-        if isinstance(error, KeyboardInterrupt):
-            raise error
+        if (request := self._stop_requests.behind(error)) is not None:
+            raise request
         illegal = isinstance(error, IllegalActionError)
         if self._job.allows_forfeits and not entrant.is_ours:
             cause = str(error) if illegal else f"{type(error).__name__}: {error}"

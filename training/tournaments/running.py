@@ -96,21 +96,23 @@ def tournament(
     identities = [entrant.identity() for entrant in entered]
     setup = Setup(game, identities, challenger, games, job.seed, size, job.move_timeout)
     setup.schedule  # noqa: B018 (a schedule that cannot be drawn up is refused before any writing)
+    quiet_until = time.perf_counter() + {None: _QUIET_SECONDS, True: 0.0}.get(progress, math.inf)
     if out is None:
-        return TournamentResult(*_play(job, setup, Archive(None), workers, backend, progress))
+        return TournamentResult(*_play(job, setup, Archive(None), workers, backend, quiet_until))
     folder = Path(out).expanduser().absolute()
     _check_folder(folder, setup)
     with folders.locked(folder):
         _check_folder(folder, setup)
-        write_json(folder / SETUP_FILE, setup.as_json())
+        if not (folder / SETUP_FILE).exists():
+            write_json(folder / SETUP_FILE, setup.as_json())
         archive = Archive(folder / _BATCHES)
         try:
-            analysis, rate = _play(job, setup, archive, workers, backend, progress)
+            analysis, rate = _play(job, setup, archive, workers, backend, quiet_until)
         except BaseException:
             if archive.discard_if_empty():  # nothing was played, so free the folder again
                 (folder / SETUP_FILE).unlink()
             raise
-        output.write_all(folder, analysis)
+        output.write_all(folder, analysis, quiet_until)
     return TournamentResult(analysis, rate)
 
 
@@ -136,7 +138,7 @@ def _play(
     archive: Archive,
     workers: int | None,
     backend: str,
-    progress: bool | None,
+    quiet_until: float,
 ) -> tuple[Analysis, float | None]:
     """Play the batches that the archive lacks. Also returns how many games a second that was."""
     archive.prepare()
@@ -144,17 +146,17 @@ def _play(
     batches = (Batch(number, setup.schedule.part(setup.games_of(number))) for number in missing)
     if not missing:
         return Analysis(setup, archive), None
-    theirs = job.allows_forfeits and any(entrant.build for entrant in job.entrants)
+    has_factory = job.allows_forfeits and any(entrant.build for entrant in job.entrants)
     if backend == "ray" or (workers or 1) > 1:
         _compile_once(job)
     if backend == "ray":
         results = ray_tasks.on_ray(job, batches, workers)
-    elif workers or job.move_timeout or theirs:
+    elif workers or job.move_timeout or has_factory:
         results = backends.in_local_workers(job, batches, min(workers or 1, len(missing)))
     else:
         results = backends.in_this_process(job, batches)
     began, before, played = time.perf_counter(), setup.games - sum(map(setup.size_of, missing)), 0
-    wait = {None: _QUIET_SECONDS, True: 0.0}.get(progress, math.inf)
+    wait = quiet_until - began
     with contextlib.closing(results), progress_meter(setup.games, "games", wait) as report:
         for number, data in results:
             archive.put(number, data)
@@ -178,7 +180,7 @@ def _in_rotations(games: int, game: Game) -> int:
 
 
 def _batch_size(asked: object, games: int, entrants: list[Entrant]) -> int:
-    """Large enough to keep a network busy, yet many enough to share out and to lose little."""
+    """Large enough to keep a network busy, yet small enough to share out and to play again."""
     if asked is not None:
         return check_whole("batch_size", asked, 1, LARGEST_BATCH)
     if any(entrant.is_slow for entrant in entrants):

@@ -1,4 +1,4 @@
-"""Who sits where. A rotation is one lineup played once from each turn of the seats, on one seed."""
+"""Who sits where. A rotation plays one lineup once for each seat, on one seed."""
 
 import itertools
 import math
@@ -36,14 +36,14 @@ def make_schedule(
         lineups = np.insert(lineups, 0, challenger, axis=1)
     # Shuffled, so that nobody always follows the same rival.
     lineups = np.take_along_axis(lineups, _shuffles(derive_seed(seed, 1), rotations, seats), axis=1)
-    turns = (np.arange(seats) + np.arange(seats)[:, np.newaxis]) % seats
+    shifts = (np.arange(seats) + np.arange(seats)[:, np.newaxis]) % seats
     # 48 bits, which spreadsheets and floats hold exactly.
     seeds = (new_streams(derive_seed(seed, 2), rotations)[:, 0] >> np.uint64(16)).astype(np.int64)
-    return Schedule(lineups[:, turns].reshape(-1, seats), seeds.repeat(seats))
+    return Schedule(lineups[:, shifts].reshape(-1, seats), seeds.repeat(seats))
 
 
 def _lineups(entrants: int, seats: int, rotations: int, seed: int) -> Array:
-    """Each fills the seats as evenly as it can. All lineups play in turn, while all can."""
+    """Entrants share a lineup's seats evenly. Full rounds of all lineups come first."""
     each, spare = divmod(seats, entrants)
     cycles, left = divmod(rotations, math.comb(entrants, spare))
     parts = [_dealt(entrants, spare, left, seed)]
@@ -55,7 +55,7 @@ def _lineups(entrants: int, seats: int, rotations: int, seed: int) -> Array:
 
 
 def _dealt(entrants: int, size: int, count: int, seed: int) -> Array:
-    """Lineups dealt from shuffled decks of the entrants, who so differ by one lineup at most."""
+    """Lineups dealt from shuffled decks of the entrants, whose counts differ by one at most."""
     if not count:
         return np.zeros((0, size), np.int8)
     cards = math.lcm(entrants, size)  # going round one deck, so that no lineup gets a name twice

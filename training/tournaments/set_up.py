@@ -71,7 +71,7 @@ def read_setup(folder: Path) -> Setup:
         setup = Setup(game, *(stored[field.name] for field in dataclasses.fields(Setup)[1:]))
         for name, least in (("games", 1), ("batch_size", 1), ("seed", 0)):
             check_whole(name, stored[name], least, None if name == "seed" else 2 * MOST_GAMES)
-        setup.schedule  # noqa: B018 (drawing them up checks the rest)
+        setup.schedule  # noqa: B018 (drawing it up checks the rest)
     except (KeyError, TypeError, ValueError, ArithmeticError) as error:
         raise ValueError(f"{what} is damaged: {SETUP_FILE} gives {quoted(error)}") from None
     return setup

@@ -1,17 +1,34 @@
 """SVG elements as strings. Keywords become attributes, and text is always escaped."""
 
+import functools
 import html
-from collections.abc import Iterable
-from typing import Final
+from collections.abc import Callable, Iterable
+from typing import Any, Final, ParamSpec
 
 NAMESPACE: Final = "http://www.w3.org/2000/svg"
 
 Point = tuple[float, float]
 Value = str | float
+_Arguments = ParamSpec("_Arguments")
+
+
+def cached(draw: Callable[_Arguments, str]) -> Callable[_Arguments, str]:
+    """Keep the latest results, since a replay draws nearly the same shapes in every frame."""
+    kept: Any = functools.lru_cache(maxsize=4096, typed=True)(draw)
+
+    @functools.wraps(draw)
+    def drawn(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> str:
+        try:
+            return kept(*arguments, **keywords)  # type: ignore[no-any-return]
+        except TypeError:  # an argument that cannot be a key, such as an array
+            return draw(*arguments, **keywords)
+
+    return drawn
 
 
 def _number(value: Value) -> str:
-    return html.escape(value) if isinstance(value, str) else f"{round(float(value), 2):g}"
+    # Adding 0.0 turns -0.0 into 0.0, which a cache cannot tell apart.
+    return html.escape(value) if isinstance(value, str) else f"{round(float(value) + 0.0, 2):g}"
 
 
 def element(tag: str, content: str = "", **attributes: Value) -> str:
@@ -27,11 +44,13 @@ def element(tag: str, content: str = "", **attributes: Value) -> str:
     return f"<{tag}{listed}>{content}</{tag}>" if content else f"<{tag}{listed}/>"
 
 
+@cached
 def rect(x: float, y: float, width: float, height: float, fill: str, **more: Value) -> str:
     """A rectangle whose top left corner is at (x, y)."""
     return element("rect", "", x=x, y=y, width=width, height=height, fill=fill, **more)
 
 
+@cached
 def circle(x: float, y: float, radius: float, fill: str, **more: Value) -> str:
     """A circle around (x, y)."""
     return element("circle", "", cx=x, cy=y, r=radius, fill=fill, **more)
@@ -65,12 +84,18 @@ def text(
     `y` is the middle of the capitals. `anchor` says which part lies at `x`: "start", "middle" or
     "end".
     """
-    shown = "".join(char if char.isprintable() else " " for char in str(words))
+    return _text(x, y, str(words), size, anchor, **more)
+
+
+@cached
+def _text(x: float, y: float, words: str, size: float, anchor: str, **more: Value) -> str:
+    shown = "".join(char if char.isprintable() else " " for char in words)
     if anchor != "start":
         more["text_anchor"] = anchor
     return element("text", html.escape(shown), x=x, y=y + 0.35 * size, font_size=size, **more)
 
 
+@cached
 def placed(x: float, y: float, content: str, scale: float = 1, turn: float = 0) -> str:
     """The content, drawn around its own origin, moved to a place. `turn` is in degrees."""
     moves = f"translate({_number(x)} {_number(y)})" + f" scale({scale:.3g})" * (scale != 1)

@@ -6,7 +6,16 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Final
 
-from meeplezoo.envs.kit.drawing.shapes import Point, circle, line, placed, polygon, rect, text
+from meeplezoo.envs.kit.drawing.shapes import (
+    Point,
+    cached,
+    circle,
+    line,
+    placed,
+    polygon,
+    rect,
+    text,
+)
 
 WIDTH, HEIGHT = 960, 640  # multiples of 16, as video encoders want
 # A game draws its board in the left of these boxes, and all else in the right.
@@ -85,6 +94,11 @@ def card(top: float, height: float, title: str = "", edge: str = RULE) -> str:
 
 def seat_card(seat: int, top: float, height: float, score: object, to_move: bool) -> str:
     """A seat's box in the panel. Its first 36 units are a heading with the name and the score."""
+    return _seat_card(seat, top, height, str(score), to_move)
+
+
+@cached
+def _seat_card(seat: int, top: float, height: float, score: str, to_move: bool) -> str:
     right, middle = PANEL_LEFT + PANEL_WIDTH - 12, top + 19
     return (
         card(top, height, edge=seat_colour(seat) if to_move else RULE)
@@ -95,6 +109,7 @@ def seat_card(seat: int, top: float, height: float, score: object, to_move: bool
     )
 
 
+@cached
 def meter(x: float, y: float, width: float, share: float, colour: str) -> str:
     """A bar from (x, y) to the right, of which `share`, from 0 to 1, is filled."""
     filled = rect(x, y - 3, width * min(share, 1), 6, colour, rx=3) if share > 0 else ""
@@ -105,7 +120,11 @@ def notes(
     x: float, y: float, width: float, lines: Iterable[str], size: float = 12, most: int = 99
 ) -> str:
     """Lines of text from (x, y) down, wrapped to `width`, and made smaller to fit `most` lines."""
-    lines = list(lines)
+    return _notes(x, y, width, tuple(lines), size, most)
+
+
+@cached
+def _notes(x: float, y: float, width: float, lines: Sequence[str], size: float, most: int) -> str:
     while True:
         wrapped = [part for one in lines for part in textwrap.wrap(one, int(width / size / 0.5))]
         if len(wrapped) <= most or size < 7:

@@ -76,7 +76,7 @@ def test_the_edges_of_covensteads_tiles_show_what_the_rules_say():
 
     places = list(np.ndindex(tiles.DESIGNS, 4))
     drawn = [shapes.placed(40 * d + 20, 40 * t + 20, tile_art.tile(d, t), 0.4) for d, t in places]
-    pixels = raster.pixels(picture.OPENING + "".join(drawn) + "</svg>").astype(int)
+    pixels = raster.pixels(picture.in_frame(drawn)).astype(int)
     colours = np.array([(0xDC, 0xB2, 0x7C), (0xFB, 0xF6, 0xE9), (0xB5, 0xCF, 0x8A)])
     for design, turns in places:
         for side, (x, y) in enumerate(((20, 2), (37, 20), (20, 37), (2, 20))):

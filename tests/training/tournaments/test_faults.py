@@ -3,7 +3,7 @@ import pytest
 import meeplezoo as mz
 
 from helpers import needs_signals
-from misfits import BatchedMisfit, Caller, Misfit
+from misfits import BatchedMisfit, Broken, Caller, Misfit
 
 
 def play(agent, games=24, **keywords):
@@ -62,6 +62,36 @@ def test_an_agent_that_is_killed_again_and_again_forfeits_each_time():
     result = play(Misfit(fault="killed"), games=20, seed=1, batch_size=20, workers=1)
     check_forfeits(result, "crash", "Killed")
     assert result.forfeits[0]["count"] >= 4
+
+
+def test_a_forfeit_says_nothing_about_the_bystanders(tmp_path):
+    entrants = {"good": Caller(True), "bad": Caller(False), "coin": "random", "broken": Broken()}
+    result = mz.tournament("bluff", entrants, games=48, players=3, out=tmp_path)
+    rows = {row["name"]: row for row in result.ratings}
+    pairs = {(pair["first"], pair["second"]): pair for pair in result.pairwise}
+    assert list(rows) == ["good", "coin", "bad", "broken"]
+    assert (pairs["good", "bad"]["duels"], pairs["good", "bad"]["share"]) == (12, 1)
+    assert (pairs["bad", "broken"]["duels"], pairs["bad", "broken"]["share"]) == (24, 1)
+    assert (rows["bad"]["win_share"], rows["broken"]["win_share"]) == (0, 0)
+    assert sum(row["win_share"] for row in rows.values()) == pytest.approx(1)
+    assert mz.training.load_tournament(tmp_path).ratings == result.ratings
+
+
+def test_an_entrant_with_no_game_that_counts_has_no_share(tmp_path):
+    entrants = {"good": Caller(True), "bad": Caller(False), "broken": Broken()}
+    result = mz.tournament("bluff", entrants, games=30, players=3, out=tmp_path)
+    assert [row["win_share"] for row in result.ratings] == [None, None, 0]
+    pair = result.pairwise[0]
+    assert (pair["duels"], pair["share"], pair["difference"]) == (0, None, 0)
+    assert pair["difference_high"] > 400
+    assert "n/a" in str(result)
+    assert "<td>n/a</td>" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_forfeit_is_a_loss_in_each_of_the_offenders_seats():
+    result = mz.tournament("bluff", {"coin": "random", "broken": Broken()}, games=8, players=4)
+    assert [row["win_share"] for row in result.ratings] == [0.5, 0]
+    assert (result.pairwise[0]["duels"], result.pairwise[0]["share"]) == (8 * 2 * 2, 1)
 
 
 def test_an_illegal_move_in_a_batch_gets_no_second_try():

@@ -14,7 +14,7 @@ def test_the_same_seed_gives_the_same_games():
     assert first.games != other.games
 
 
-def test_rows_and_ranking_at_a_table_of_three():
+def test_rows_and_ranking_with_three_seats():
     good, bad = Caller(True), Caller(False)
     entrants = {"bad": bad, "coin": "random", "good": good}
     result = mz.tournament("bluff", entrants, games=150, players=3)

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Final
 
 from meeplezoo.envs.kit.errors import quoted
-from meeplezoo.envs.storage.files import DRAFTS, atomic_write
+from meeplezoo.envs.storage import folders
+from meeplezoo.envs.storage.files import write_chunks
 from meeplezoo.training.tournaments.results.played import Played, from_bytes
 
 _MOST_IN_MEMORY: Final = 128 << 20
 
 
 class Archive:
-    """Without a folder, batches beyond the limit go to a temporary one that lasts while it does."""
+    """Without a folder, batches beyond the limit go to a temporary one, which is removed later."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
@@ -24,13 +25,12 @@ class Archive:
     def prepare(self) -> None:
         if self._folder:
             self._folder.mkdir(exist_ok=True)
-            for draft in self._folder.glob(DRAFTS):
-                draft.unlink()
+            folders.clear_drafts(self._folder)
 
     def discard_if_empty(self) -> bool:
-        if self._folder is None or any(self._folder.iterdir()):
+        if self._folder is None or (self._folder.exists() and not folders.is_unused(self._folder)):
             return False
-        self._folder.rmdir()
+        shutil.rmtree(self._folder, ignore_errors=True)
         return True
 
     def __contains__(self, number: int) -> bool:
@@ -43,8 +43,7 @@ class Archive:
         if self._folder is None:
             self._folder = Path(tempfile.mkdtemp(prefix="meeplezoo-"))
             weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
-        with atomic_write(self._path(number)) as file:
-            file.write(data)
+        write_chunks(self._path(number), [data])
 
     def get(self, number: int, games: int, with_moves: bool = False) -> Played:
         if number in self._held:

@@ -20,7 +20,7 @@ def balance(games: GameRows) -> dict[str, Any]:
     decided = played_out & ~columns["truncated"]
     wins = shares_of_win(columns["returns"], columns["truncated"])
     seats = np.where(decided[:, np.newaxis], np.arange(wins.shape[1], dtype=np.int8), NOBODY)
-    shares = ratings.win_shares(wins.shape[1], seats, wins) if decided.any() else []
+    shares = ratings.win_shares(wins.shape[1], seats, wins)
     lengths = {"turns": columns["turns"][played_out], "decisions": games.decisions[played_out]}
     return {
         "games": len(games),
@@ -29,6 +29,7 @@ def balance(games: GameRows) -> dict[str, Any]:
         "seats": [
             {"seat": seat, "win_share": share.value, "low": share.low, "high": share.high}
             for seat, share in enumerate(shares)
+            if share
         ],
         "lengths": {name: _spread(values) for name, values in lengths.items() if len(values)},
         "endings": {

@@ -1,41 +1,79 @@
-"""The files of a finished tournament. Each is the same however the games were shared out."""
+"""The files of a finished tournament. Each is the same however the games were shared out.
+
+All are made from the batches, so one that cannot be written is only warned of.
+"""
 
 import csv
 import functools
 import importlib.metadata
 import io
+import itertools
+import time
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Final
 
-from meeplezoo.envs.rendering.replay import write_replay
-from meeplezoo.envs.storage.files import atomic_write, write_json
-from meeplezoo.training.reporting.display import as_cell
+from meeplezoo.envs.core.state import unwrap_state
+from meeplezoo.envs.rendering import replay_page
+from meeplezoo.envs.storage.files import side_file, write_chunks, write_json
+from meeplezoo.envs.storage.folders import clear_drafts
+from meeplezoo.training.reporting.display import as_cell, progress_meter
 from meeplezoo.training.tournaments.results.analysis import Analysis
 from meeplezoo.training.tournaments.results.report import page
 from meeplezoo.training.tournaments.results.samples import samples
 
+_ROWS_AT_ONCE: Final = 4096
 
-def write_all(folder: Path, analysis: Analysis) -> None:
-    _write_games(folder / "games.csv", analysis)
+
+def write_all(folder: Path, analysis: Analysis, quiet_until: float) -> None:
+    """Progress is shown once `time.perf_counter()` has reached `quiet_until`."""
     tables = {
         name: getattr(analysis, name) for name in ("ratings", "pairwise", "forfeits", "balance")
     }
     version = {"meeplezoo": importlib.metadata.version("meeplezoo")}
-    write_json(folder / "results.json", analysis.setup.as_json() | version | tables)
-    picked = samples(analysis)
-    for number in picked:
-        write_replay(analysis.record(number), folder / "replays" / f"{number}.html")
-    with atomic_write(folder / "report.html") as file:
-        file.write(page(analysis, picked).encode())
+    with side_file():
+        write_json(folder / "results.json", analysis.setup.as_json() | version | tables)
+    rows = len(analysis.rows)
+    with side_file(), progress_meter(rows, "rows of games.csv", _wait(quiet_until)) as report:
+        write_chunks(folder / "games.csv", _csv_chunks(analysis, report))
+    written = _write_replays(folder / "replays", analysis, quiet_until)
+    with side_file():
+        write_chunks(folder / "report.html", [page(analysis, written).encode()])
 
 
-def _write_games(path: Path, analysis: Analysis) -> None:
-    cell = functools.lru_cache(maxsize=1024)(as_cell)
-    with atomic_write(path) as file:
-        text = io.TextIOWrapper(file, "utf-8", newline="")
-        writer = csv.writer(text)
-        writer.writerow(map(cell, analysis.rows[0]))
-        writer.writerows(
-            [cell(value) if type(value) is str else value for value in row.values()]
-            for row in analysis.rows
+def _wait(until: float) -> float:
+    return until - time.perf_counter()
+
+
+def _csv_chunks(analysis: Analysis, report: Callable[[int, str], None]) -> Iterator[bytes]:
+    cell, rows = functools.lru_cache(maxsize=1024)(as_cell), analysis.rows
+    yield _as_csv([map(cell, rows[0])])
+    for first in range(0, len(rows), _ROWS_AT_ONCE):
+        some = rows[first : first + _ROWS_AT_ONCE]
+        yield _as_csv(
+            [cell(value) if type(value) is str else value for value in row.values()] for row in some
         )
-        text.detach()
+        report(first + len(some), "")
+
+
+def _as_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()
+
+
+def _write_replays(folder: Path, analysis: Analysis, quiet_until: float) -> dict[int, str]:
+    """Gives those of the samples that could be written."""
+    clear_drafts(folder)
+    picked, written = samples(analysis), {}
+    records = {number: analysis.record(number) for number in picked}
+    frames, done = sum(len(record["moves"]) + 1 for record in records.values()), itertools.count(1)
+    with progress_meter(frames, "frames of replays", _wait(quiet_until)) as report:
+        for number, record in records.items():
+            with side_file():
+                folder.mkdir(exist_ok=True)
+                end = unwrap_state(analysis.game.replay(record))
+                text = replay_page.page(end, None, record["names"], lambda: report(next(done), ""))
+                write_chunks(folder / f"{number}.html", [text.encode()])
+                written[number] = picked[number]
+    return written

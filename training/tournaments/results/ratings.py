@@ -1,19 +1,21 @@
 """Ratings and shares of wins, with intervals that count a rotation, not a game, as one sample.
 
 `seating` and `returns` are shaped (games, seats), and each `seats` games in a row are a rotation.
-Its games share their dice, so their results are not independent.
+Its games share their dice, so their results are not independent. `offenders` is shaped (games,),
+and holds the entrant that forfeited each game, or NOBODY.
 """
 
 import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 
 from meeplezoo.envs.kit.layout import Array
-from meeplezoo.training.reporting.shares import Z_95, Interval, wilson
+from meeplezoo.training.reporting.shares import Z_95, Interval, shares_of_win, wilson
+from meeplezoo.training.tournaments.results.played import NOBODY
 
 ELO_PER_LOGIT: Final = 400 / math.log(10)
 _ROTATIONS_AT_ONCE: Final = 8192  # so that memory does not grow with the games
@@ -34,11 +36,14 @@ class _Tally:
         for row, values in enumerate((tried, won, tried * tried, tried * won, won * won)):
             self._sums[row] += np.bincount(keys % count, values, count)
 
-    def share(self, kind: int) -> Interval:
+    def share(self, kind: int) -> Interval | None:
+        """None if there was no trial of this kind."""
         trials, successes, tried_squared, mixed, won_squared = self._sums[:, kind].tolist()
+        if not trials:
+            return None
         share = successes / trials
-        # As many independent trials as would vary this much. With a stray rotation added, a clean
-        # sweep counts each rotation once, as nothing shows that its games are independent.
+        # The number of independent trials that would vary this much. Half a rotation of each result
+        # is added, so that a clean sweep counts rotations, as nothing shows its games to differ.
         size = tried_squared / trials
         spread = won_squared - 2 * share * mixed + share**2 * tried_squared + 0.5 * size**2
         count = trials**2 * (share * (1 - share) + 0.5 * size / trials) / spread
@@ -63,48 +68,134 @@ class Fit:
     def head_to_head(self, first: int, second: int) -> tuple[int, Interval | None]:
         """How many duels the two had, and the first's share of them."""
         kind = first * len(self.strengths) + second
-        count = int(self.duels.trials[kind])
-        return count, self.duels.share(kind) if count else None
+        return int(self.duels.trials[kind]), self.duels.share(kind)
 
 
-def rate(entrants: int, seating: Array, returns: Array) -> Fit:
+class _Forfeits(NamedTuple):
+    """Forfeited games. Each is a loss for its offender, whose winner is not known.
+
+    The win is therefore split among the other entrants' seats in proportion to exp(strength), as
+    in the EM algorithm. Equal parts would draw a strong and a weak bystander together.
+    """
+
+    offenders: Array
+    """Shaped (games, 1)."""
+    seating: Array
+    counts: Array
+    """Shaped (games, 1): how many games each row stands for."""
+
+    @classmethod
+    def among(cls, seating: Array, offenders: Array) -> "_Forfeits":
+        """With like games merged, since each step of the fit goes through them all."""
+        forfeited = offenders != NOBODY
+        rows = np.column_stack([offenders[forfeited], np.sort(seating[forfeited])]).astype(np.int8)
+        keys = rows.view(f"V{rows.shape[1]}").ravel()  # far quicker to sort than the rows
+        _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
+        merged = rows[firsts].astype(np.int64)
+        return cls(merged[:, :1], merged[:, 1:], counts[:, np.newaxis])
+
+    def split(self, strengths: Array) -> tuple[Array, Array]:
+        """Each seat's part of the win, and the duels that it so wins against the offender."""
+        is_offender = self.seating == self.offenders
+        odds = np.where(is_offender, 0, np.exp(strengths[self.seating]))
+        parts = odds / odds.sum(axis=1, keepdims=True)
+        return parts, parts * self.counts * is_offender.sum(axis=1, keepdims=True)
+
+    def wins(self, strengths: Array) -> Array:
+        """The duels that each entrant so wins against each other."""
+        return _summed(len(strengths), self.seating, self.offenders, self.split(strengths)[1])
+
+    def residuals(self, strengths: Array, expected: Array) -> Array:
+        """By how much each seat's wins against the offender exceed what the model expects."""
+        surplus: Array = self.split(strengths)[1] * expected[self.offenders, self.seating]
+        return surplus
+
+    def missing_information(self, strengths: Array, expected: Array) -> Array:
+        """How the residuals change with the strengths, by way of the split."""
+        entrants, parts = len(strengths), self.split(strengths)[0]
+        residuals, missing = self.residuals(strengths, expected), np.zeros_like(expected)
+        for seat in range(self.seating.shape[1]):
+            slopes = residuals[:, [seat]] * ((np.arange(parts.shape[1]) == seat) - parts)
+            missing += _summed(entrants, self.seating[:, [seat]], self.seating, slopes)
+            missing -= _summed(entrants, self.offenders, self.seating, slopes)
+        return missing
+
+
+def _summed(entrants: int, rows: Array, columns: Array, values: Array) -> Array:
+    """A square matrix, with each value added at its row and column."""
+    places = (rows * entrants + columns).ravel()
+    return np.bincount(places, values.ravel(), entrants**2).reshape(entrants, entrants)
+
+
+def rate(entrants: int, seating: Array, returns: Array, offenders: Array) -> Fit:
     """Fit P(i beats j) = 1 / (1 + exp(strength[j] - strength[i])) to the duels.
 
     The model is from Bradley and Terry, "Rank Analysis of Incomplete Block Designs: I" (1952). The
     covariance is the sandwich estimate with a rotation as the cluster, from Liang and Zeger,
     "Longitudinal Data Analysis Using Generalized Linear Models" (1986).
     """
-    tally = _Tally(entrants**2)
-    for rotations, first, second, result in _duels(seating, returns):
-        tally.add(rotations, first * entrants + second, result)
     # Half a win and half a loss for each entrant keep even a clean sweep finite.
     prior = (1 - np.eye(entrants)) * 0.5 / (entrants - 1)
-    wins = tally.successes.reshape(entrants, entrants) + prior
-    met, strengths = wins + wins.T, np.zeros(entrants)
+    tally, known_wins = _Tally(entrants**2), prior.copy()
+    for block in _blocks(seating, returns, offenders):
+        rotations, first, second, result, played_out = _duels(*block)
+        tally.add(rotations, first * entrants + second, result)
+        known_wins += _summed(entrants, first, second, result * played_out)
+    forfeits, strengths = _Forfeits.among(seating, offenders), np.zeros(entrants)
     for _ in range(200):
-        expected = 1 / (1 + np.exp(strengths - strengths[:, np.newaxis]))
+        wins = known_wins + forfeits.wins(strengths)
+        met, expected = wins + wins.T, 1 / (1 + np.exp(strengths - strengths[:, np.newaxis]))
         between = met * expected * (1 - expected)
-        # The information is singular, as only differences count. Adding 1 fixes the mean at zero.
-        inverse = np.linalg.inv(np.diag(between.sum(axis=1)) - between + 1) - 1 / entrants**2
+        inverse = _inverse(_laplacian(between))
         step = inverse @ (wins - met * expected).sum(axis=1)
-        strengths += step / max(1.0, np.abs(step).max())  # Newton's method, kept from leaping
+        strengths += step / max(1.0, np.abs(step).max())  # Newton's method, with a bounded step
         if np.abs(step).max() < 1e-10:
             break
     # The sandwich estimate: how much the rotations really differ, not how much the model expects.
-    stray = prior * ((1 - expected) ** 2 + expected**2) * prior.max()
-    # It fails between entrants that few upsets tie together, so there the model's doubt is added.
-    unsure = np.diag(inverse) + np.diag(inverse)[:, np.newaxis] - 2 * inverse
-    # So it is everywhere while the rotations are a handful, which can agree by luck.
-    stray += between * np.clip(unsure + entrants * seating.shape[1] / len(seating), 0, 1)
-    spread = np.diag(stray.sum(axis=1)) - stray
-    for rotations, first, second, result in _duels(seating, returns):
-        keys, residual = rotations * entrants + first, result - expected[first, second]
-        gradients = np.bincount(keys, residual, _ROTATIONS_AT_ONCE * entrants).reshape(-1, entrants)
+    added = prior * ((1 - expected) ** 2 + expected**2) * prior.max()
+    # It is too small between entrants with few upsets, and everywhere while the rotations are so
+    # few that they can agree by luck. There, the model's own variance is added.
+    variance = np.diag(inverse) + np.diag(inverse)[:, np.newaxis] - 2 * inverse
+    added += between * np.clip(variance + entrants * seating.shape[1] / len(seating), 0, 1)
+    spread = _laplacian(added)
+    for block in _blocks(seating, returns, offenders):
+        gradients = _gradients(strengths, expected, *block)
         spread += gradients.T @ gradients
-    return Fit(strengths, inverse @ spread @ inverse, tally)
+    bread = _inverse(_laplacian(between) - forfeits.missing_information(strengths, expected))
+    return Fit(strengths, bread @ spread @ bread.T, tally)
 
 
-def _blocks(seating: Array, values: Array) -> Iterator[tuple[Array, Array, Array]]:
+def _laplacian(weights: Array) -> Array:
+    matrix: Array = np.diag(weights.sum(axis=1)) - weights
+    return matrix
+
+
+def _inverse(information: Array) -> Array:
+    """The information is singular, as only differences count. Adding 1 fixes the mean at zero."""
+    return np.linalg.inv(information + 1) - 1 / information.size
+
+
+def _gradients(
+    strengths: Array,
+    expected: Array,
+    rotations: Array,
+    seating: Array,
+    returns: Array,
+    offenders: Array,
+) -> Array:
+    """For each rotation and entrant, its wins less those that the model expects."""
+    gradients = np.zeros((rotations[-1] + 1, len(strengths)))
+    numbers, first, second, result, played_out = _duels(rotations, seating, returns, offenders)
+    np.add.at(gradients, (numbers, first), (result - expected[first, second]) * played_out)
+    games = np.flatnonzero(offenders != NOBODY)
+    forfeits = _Forfeits(offenders[games, np.newaxis], seating[games], np.ones((len(games), 1)))
+    residuals = forfeits.residuals(strengths, expected)
+    np.add.at(gradients, (rotations[games, np.newaxis], seating[games]), residuals)
+    np.add.at(gradients, (rotations[games], offenders[games]), -residuals.sum(axis=1))
+    return gradients
+
+
+def _blocks(seating: Array, *columns: Array) -> Iterator[tuple[Array, ...]]:
     """Whole rotations at a time, each game with its rotation's number within the block."""
     seats = seating.shape[1]
     for first in range(0, len(seating), _ROTATIONS_AT_ONCE * seats):
@@ -112,24 +203,28 @@ def _blocks(seating: Array, values: Array) -> Iterator[tuple[Array, Array, Array
         yield (
             np.arange(len(seating[games])) // seats,
             seating[games].astype(np.int64),
-            values[games],
+            *(column[games] for column in columns),
         )
 
 
-def _duels(all_seating: Array, all_returns: Array) -> Iterator[list[Array]]:
+def _duels(rotations: Array, seating: Array, returns: Array, offenders: Array) -> list[Array]:
     """Each winner beat each loser and drew with each other winner; losers are not compared.
 
-    A duel is its rotation, two entrants and the first's result, and is listed from both sides.
+    In a forfeited game the offender lost to each of the others, who are not compared. A duel is its
+    rotation, two entrants, the first's result and whether the game was played out. It is listed
+    from both sides.
     """
-    for rotations, seating, returns in _blocks(all_seating, all_returns):
-        parts = []
-        for left, right in itertools.permutations(range(seating.shape[1]), 2):
-            best = np.maximum(returns[:, left], returns[:, right])
-            counts = (seating[:, left] != seating[:, right]) & (best >= 0)
-            result = (np.sign(returns[:, left] - returns[:, right]) + 1) / 2
-            columns = (rotations, seating[:, left], seating[:, right], result)
-            parts.append([column[counts] for column in columns])
-        yield list(map(np.concatenate, zip(*parts, strict=True)))
+    played_out, is_offender = offenders == NOBODY, seating == offenders[:, np.newaxis]
+    returns = np.where(played_out[:, np.newaxis], returns, np.where(is_offender, -1, 1))
+    parts = []
+    for left, right in itertools.permutations(range(seating.shape[1]), 2):
+        best = np.maximum(returns[:, left], returns[:, right])
+        counts = (seating[:, left] != seating[:, right]) & (best >= 0)
+        counts &= played_out | is_offender[:, left] | is_offender[:, right]
+        result = (np.sign(returns[:, left] - returns[:, right]) + 1) / 2
+        columns = (rotations, seating[:, left], seating[:, right], result, played_out)
+        parts.append([column[counts] for column in columns])
+    return list(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _on_elo_scale(logits: float, variance: float) -> Interval:
@@ -140,10 +235,28 @@ def _on_elo_scale(logits: float, variance: float) -> Interval:
     )
 
 
-def win_shares(holders: int, all_seating: Array, all_wins: Array) -> list[Interval]:
-    """Each holder's wins for each seat that it held. Seats with a negative holder do not count."""
+def entrant_shares(
+    entrants: int, seating: Array, returns: Array, truncated: Array, offenders: Array
+) -> list[Interval | None]:
+    """Each entrant's share of wins, or None if none of its games counts.
+
+    A forfeit is a loss in each of the offender's seats. It does not count for the others, unless
+    one entrant held all their seats, which is then the winner.
+    """
+    holders, wins = seating.copy(), shares_of_win(returns, truncated)
+    games = np.flatnonzero(offenders != NOBODY)
+    is_rival = seating[games] != offenders[games, np.newaxis]
+    rivals = np.where(is_rival, seating[games], NOBODY)
+    several = (is_rival & (rivals != rivals.max(axis=1, keepdims=True))).any(axis=1, keepdims=True)
+    holders[games] = np.where(is_rival & several, NOBODY, seating[games])
+    wins[games] = is_rival / is_rival.sum(axis=1, keepdims=True)
+    return win_shares(entrants, holders, wins)
+
+
+def win_shares(holders: int, all_seating: Array, all_wins: Array) -> list[Interval | None]:
+    """Each holder's wins for each seat that it held. Seats that NOBODY holds do not count."""
     tally = _Tally(holders)
     for rotations, seating, wins in _blocks(all_seating, all_wins):
-        games, seats = np.nonzero(seating >= 0)
+        games, seats = np.nonzero(seating != NOBODY)
         tally.add(rotations[games], seating[games, seats], wins[games, seats])
     return [tally.share(holder) for holder in range(holders)]

@@ -14,7 +14,7 @@ from meeplezoo.training.tournaments.results import terminal
 from meeplezoo.training.tournaments.results.analysis import Analysis
 from meeplezoo.training.tournaments.results.standings import Pair
 
-_MOST_DOUBTS: Final = 200
+_MOST_CLOSE_PAIRS: Final = 200
 _POLICY: Final = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
@@ -34,8 +34,8 @@ def page(analysis: Analysis, samples: Mapping[int, str]) -> str:
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
         f'<link rel="icon" href="data:,">\n<title>{title}</title>\n<style>\n{style}</style>\n'
         f"</head>\n<body>\n<h1>{title}</h1>\n"
-        f'<p class="note">{kind}. Each table plays once from each turn of the seats, on one seed. '
-        "Intervals are 95%, and count those games as one sample.</p>\n"
+        f'<p class="note">{kind}. Each lineup plays once for each seat, on one seed, with the '
+        "entrants rotated. Intervals are 95%, and count those games as one sample.</p>\n"
         f"{body}\n</body>\n</html>\n"
     )
 
@@ -65,8 +65,13 @@ def _ratings(analysis: Analysis) -> Iterator[str]:
         '<p class="note">Bradley-Terry strengths on the Elo scale, with mean zero. Wins are for '
         "each seat held: a shared win is split, and a game that is cut off is nobody's.</p>"
     )
-    doubts = [pair for pair in analysis.pairwise if not pair["significant"]]
-    if not doubts:
+    if analysis.forfeits and analysis.game.players > 2:
+        yield (
+            '<p class="note">A forfeit is a loss for the offender, and says nothing of the others. '
+            "It is left out of their wins, unless only one other entrant was in the game.</p>"
+        )
+    close_pairs = [pair for pair in analysis.pairwise if not pair["significant"]]
+    if not close_pairs:
         yield "<p>Every difference between two ratings is significant.</p>"
         return
     yield "<p>These differences are <strong>not significant</strong>:</p>"
@@ -77,11 +82,11 @@ def _ratings(analysis: Analysis) -> Iterator[str]:
             f"{p['difference']:+.0f}",
             f"{p['difference_low']:+.0f} to {p['difference_high']:+.0f}",
         )
-        for p in doubts[:_MOST_DOUBTS]
+        for p in close_pairs[:_MOST_CLOSE_PAIRS]
     ]
     yield _table("doubts", ("Entrant", "Over", "Difference", "95% interval"), rows, "wordy")
-    if len(doubts) > len(rows):
-        yield f"<p>And {len(doubts) - len(rows):,} more, which results.json lists.</p>"
+    if len(close_pairs) > len(rows):
+        yield f"<p>And {len(close_pairs) - len(rows):,} more, which results.json lists.</p>"
 
 
 def _pairwise(analysis: Analysis) -> Iterator[str]:
@@ -98,8 +103,9 @@ def _pairwise(analysis: Analysis) -> Iterator[str]:
     yield _framed("pairwise", "heat", "<th></th>" + "".join(labels), lines)
     yield (
         '<p class="note">The row\'s share against the column, in the games that either of them '
-        "won; a game that is cut off or shared counts half. Ratings hide cycles, which show here "
-        "as blue below the diagonal.</p>"
+        "won or forfeited; a game that is cut off or shared counts half, and a third entrant's "
+        "forfeit does not count. Ratings hide cycles, which show here as blue below the "
+        "diagonal.</p>"
     )
 
 

@@ -8,7 +8,7 @@ from meeplezoo.envs.kit.layout import Array
 from meeplezoo.training.tournaments.results.analysis import Analysis
 from meeplezoo.training.tournaments.results.played import NOBODY
 
-_MOST_DECISIONS: Final = 3000  # beyond that, drawing them would outlast many a tournament
+_MOST_DECISIONS: Final = 3000  # a longer game can take more time to draw than the tournament took
 
 
 def samples(analysis: Analysis) -> dict[int, str]:

@@ -6,22 +6,21 @@ from typing import TypedDict
 
 import numpy as np
 
-from meeplezoo.training.reporting.shares import shares_of_win
 from meeplezoo.training.tournaments.results import ratings
 from meeplezoo.training.tournaments.results.played import NOBODY
 from meeplezoo.training.tournaments.results.rows import GameRows
 
 
 class Rating(TypedDict):
-    """One entrant's line of the ranking. The intervals are 95%."""
+    """One entrant's line of the ranking. The shares are None if none of its games counts."""
 
     name: str
     rating: float
     low: float
     high: float
-    win_share: float
-    win_share_low: float
-    win_share_high: float
+    win_share: float | None
+    win_share_low: float | None
+    win_share_high: float | None
     games: int
     forfeits: int
 
@@ -50,10 +49,10 @@ class Forfeits(TypedDict):
 
 
 def standings(names: list[str], games: GameRows) -> tuple[list[Rating], list[Pair]]:
-    seating, returns = games.seating, games.columns["returns"]
-    fit = ratings.rate(len(names), seating, returns)
-    wins = shares_of_win(returns, games.columns["truncated"])
-    shares = ratings.win_shares(len(names), seating, wins)
+    seating, returns, offenders = games.seating, games.columns["returns"], games.forfeited_by
+    fit = ratings.rate(len(names), seating, returns, offenders)
+    truncated = games.columns["truncated"]
+    shares = ratings.entrant_shares(len(names), seating, returns, truncated, offenders)
     order = sorted(range(len(names)), key=lambda entrant: -round(fit.rating(entrant).value, 6))
     ranking = []
     for entrant in order:
@@ -64,11 +63,11 @@ def standings(names: list[str], games: GameRows) -> tuple[list[Rating], list[Pai
                 rating=rating.value,
                 low=rating.low,
                 high=rating.high,
-                win_share=share.value,
-                win_share_low=share.low,
-                win_share_high=share.high,
+                win_share=share and share.value,
+                win_share_low=share and share.low,
+                win_share_high=share and share.high,
                 games=int((seating == entrant).any(axis=1).sum()),
-                forfeits=int(np.count_nonzero(games.forfeited_by == entrant)),
+                forfeits=int(np.count_nonzero(offenders == entrant)),
             )
         )
     return ranking, [_pair(names, fit, *pair) for pair in itertools.combinations(order, 2)]

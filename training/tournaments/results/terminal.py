@@ -9,6 +9,7 @@ from rich.text import Text
 
 from meeplezoo.training.reporting.display import printable
 from meeplezoo.training.tournaments.results.analysis import Analysis
+from meeplezoo.training.tournaments.results.standings import Rating
 
 _MOST_REMARKS: Final = 8
 
@@ -30,14 +31,20 @@ def ranking(analysis: Analysis) -> tuple[list[str], list[list[str]]]:
             row["name"],
             f"{round(row['rating']):+}",
             f"{round(row['low']):+} to {round(row['high']):+}",
-            f"{row['win_share']:.1%}",
-            f"{100 * row['win_share_low']:.1f} to {100 * row['win_share_high']:.1f}",
+            *_wins(row),
             f"{row['games']:,}",
             f"{row['forfeits']:,}",
         ][:shown]
         for row in analysis.ratings
     ]
     return headings[:shown], rows
+
+
+def _wins(row: Rating) -> tuple[str, str]:
+    share, low, high = row["win_share"], row["win_share_low"], row["win_share_high"]
+    if share is None or low is None or high is None:
+        return "n/a", ""
+    return f"{share:.1%}", f"{100 * low:.1f} to {100 * high:.1f}"
 
 
 def summary(analysis: Analysis) -> Group:
@@ -48,7 +55,7 @@ def summary(analysis: Analysis) -> Group:
         table.add_column(heading, justify="right", no_wrap=True)
     for name, *cells in rows:
         table.add_row(Text(printable(name)), *cells)
-    doubts = [
+    close_pairs = [
         f"Not significant: {pair['first']} over {pair['second']}."
         for pair in analysis.pairwise
         if not pair["significant"]
@@ -58,7 +65,7 @@ def summary(analysis: Analysis) -> Group:
         f"first in game {row['first_game']}: {row['first_cause']}"
         for row in analysis.forfeits
     ]
-    lines = [*_first_few(doubts), *_first_few(faults)]
+    lines = [*_first_few(close_pairs), *_first_few(faults)]
     return Group(Text(title(analysis)), table, *(Text(printable(line)) for line in lines))
 
 

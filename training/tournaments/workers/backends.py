@@ -4,21 +4,23 @@ import queue
 from collections.abc import Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
-from meeplezoo.training.tournaments.matches import Batch, Job, play_batch
+from meeplezoo.training.tournaments.matches import Batch, Job, Monitor, play_batch
 from meeplezoo.training.tournaments.results.played import to_bytes
+from meeplezoo.training.tournaments.stop_requests import StopRequests
 from meeplezoo.training.tournaments.workers.supervisor import PackedJob, Supervisor
 
 Results = Generator[tuple[int, bytes], None, None]
 
 
 def in_this_process(job: Job, batches: Iterable[Batch]) -> Results:
+    stop_requests = StopRequests()
     for batch in batches:
-        yield batch.number, to_bytes(play_batch(job, batch))
+        yield batch.number, to_bytes(play_batch(job, batch, Monitor(), stop_requests))
 
 
 def in_local_workers(job: Job, batches: Iterable[Batch], workers: int) -> Results:
-    packed_job, waiting = PackedJob.of(job), iter(batches)
-    supervisors = [Supervisor(packed_job) for _ in range(workers)]
+    packed, waiting = PackedJob.of(job), iter(batches)
+    supervisors = [Supervisor(packed) for _ in range(workers)]
     idle: queue.SimpleQueue[Supervisor] = queue.SimpleQueue()
     for supervisor in supervisors:
         idle.put(supervisor)

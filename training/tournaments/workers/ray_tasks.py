@@ -18,14 +18,14 @@ def on_ray(job: Job, batches: Iterable[Batch], workers: int | None) -> Results:
     """At most `workers` tasks at once; by default, enough to fill the cluster."""
     ray, packed, waiting = import_ray(), PackedJob.of(job), iter(batches)
     with ray_connection(workers):
-        packed_job, token = ray.put(packed), secrets.token_hex(8)
+        reference, token = ray.put(packed), secrets.token_hex(8)
         play = ray.remote(num_cpus=1, max_retries=_MOST_RETRIES)(_play)
         running: list[Any] = []
         try:
             while True:
                 most = workers or 2 * int(ray.cluster_resources().get("CPU", 1))
                 while len(running) < most and (batch := next(waiting, None)):
-                    running.append(play.remote(token, packed_job, batch))
+                    running.append(play.remote(token, reference, batch))
                 if not running:
                     return
                 done, running = ray.wait(running)
@@ -38,9 +38,9 @@ def on_ray(job: Job, batches: Iterable[Batch], workers: int | None) -> Results:
                 ray.cancel(task, force=True)
 
 
-def _play(token: str, packed_job: PackedJob, batch: Batch) -> tuple[int, bytes]:
+def _play(token: str, job: PackedJob, batch: Batch) -> tuple[int, bytes]:
     if token not in _supervisors:
         while _supervisors:
             _supervisors.popitem()[1].close()
-        _supervisors[token] = Supervisor(packed_job)
+        _supervisors[token] = Supervisor(job)
     return batch.number, _supervisors[token].play(batch)

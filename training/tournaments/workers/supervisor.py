@@ -9,29 +9,30 @@ import os
 import pickle
 import queue
 import signal
-import subprocess
 import sys
-import tempfile
 import threading
 import time
-from pathlib import Path
 from typing import Final, NamedTuple
 
 import numpy as np
 
 from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.storage.files import temporary_file
 from meeplezoo.training.tournaments.matches import MANY, Batch, Job
 from meeplezoo.training.tournaments.results.played import NOBODY, Fault
-from meeplezoo.training.tournaments.workers import serialization, worker
+from meeplezoo.training.tournaments.stop_requests import STOP_SIGNALS
+from meeplezoo.training.tournaments.workers import channel, serialization, worker
 
 _POLL_SECONDS: Final = 0.02
 _MOST_TRIES: Final = 4  # at one batch, where no entrant is to blame
-_KILLED: Final = (-9, -15)
+# Exit statuses. A shell, or a handler that follows its custom, gives 128 plus the signal's number.
+_KILLED: Final = (-9, 128 + 9)
+_STOPPED: Final = [status for number in STOP_SIGNALS for status in (-number, 128 + number)]
 # Not multiprocessing, which would run an unguarded script again, and fails in notebooks.
 _START: Final = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    f"from {worker.__name__} import serve; serve(sys.argv[2])"
+    f"from {worker.__name__} import serve; serve(*sys.argv[2:])"
 )
 _ONE_THREAD: Final = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
@@ -39,7 +40,7 @@ _ONE_THREAD: Final = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), 
 class PackedJob(NamedTuple):
     """A job as a supervisor needs it, which never unpacks the entrants itself."""
 
-    packed: bytes
+    pickled: bytes
     names: list[str]
     runs_user_code: list[bool]
     """Which entrants a crash may be blamed on: those that run others' code."""
@@ -60,29 +61,32 @@ class _Failure(NamedTuple):
     entrant: int
     game: int
     decision: int
-    killed: bool
+    status: int | None
+    """The worker's exit status, or None if it was still running."""
 
 
 class Supervisor:
-    def __init__(self, packed_job: PackedJob) -> None:
-        self._job = packed_job
+    def __init__(self, job: PackedJob) -> None:
+        self._job = job
         self._worker: _WorkerProcess | None = None
         self._lock, self._closed = threading.Lock(), False
 
     def play(self, batch: Batch) -> bytes:
-        tries, suspects = 0, set[tuple[int, ...]]()
+        tries, killed_at = 0, set[tuple[int, ...]]()
         while not isinstance(outcome := self._ready().play(batch), bytes):
             where = outcome.entrant, outcome.game, outcome.decision
-            blamed = outcome.entrant != NOBODY and self._job.runs_user_code[outcome.entrant]
-            # A kill comes from outside, unless it comes twice at the same move.
-            if outcome.fault.kind == "timeout" or (
-                blamed and (not outcome.killed or where in suspects)
-            ):
+            in_user_code = outcome.entrant != NOBODY and self._job.runs_user_code[outcome.entrant]
+            # Two kills at the same move point to the entrant, which may be using up the memory.
+            from_outside = outcome.status in _STOPPED or (
+                outcome.status in _KILLED and where not in killed_at
+            )
+            if outcome.fault.kind == "timeout" or (in_user_code and not from_outside):
                 self._blame(batch, outcome)
                 tries = 0
             elif (tries := tries + 1) == _MOST_TRIES:
                 raise ChildProcessError(f"a worker keeps dying: {outcome.fault.cause}")
-            suspects.add(where)
+            if outcome.status in _KILLED:
+                killed_at.add(where)
         return outcome
 
     def close(self) -> None:
@@ -112,25 +116,19 @@ class Supervisor:
 
 
 class _WorkerProcess:
-    def __init__(self, packed_job: PackedJob) -> None:
-        self._timeout = packed_job.move_timeout
-        handle, name = tempfile.mkstemp(prefix="meeplezoo-")
-        os.write(handle, np.full(worker.STATUS_FIELDS, NOBODY, np.int64).tobytes())
-        os.close(handle)
-        self._file = Path(name)
-        self._status: Array = np.memmap(name, np.int64, "r")
-        self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, json.dumps(list(map(str, sys.path))), name],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=_ONE_THREAD | dict(os.environ),
-            start_new_session=True,  # so that what an agent starts can be stopped with it
+    def __init__(self, job: PackedJob) -> None:
+        self._timeout = job.move_timeout
+        self._file = temporary_file(np.full(worker.STATUS_FIELDS, NOBODY, np.int64).tobytes())
+        self._status: Array = np.memmap(self._file, np.int64, "r")
+        search_path = json.dumps(list(map(str, sys.path)))
+        self._process, self._channel = channel.start_child(
+            [sys.executable, "-c", _START, search_path, str(self._file)],
+            _ONE_THREAD | dict(os.environ),
         )
         self._inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        arguments = (self._process.stdout, self._inbox)
-        threading.Thread(target=worker.relay, args=arguments, daemon=True).start()
+        threading.Thread(target=self._channel.relay, args=[self._inbox], daemon=True).start()
         self._stopped = False
-        self._unsent: list[object] = [packed_job.packed]
+        self._unsent: list[object] = [job.pickled]
 
     def lives(self) -> bool:
         if self._process.poll() is not None:
@@ -144,7 +142,7 @@ class _WorkerProcess:
         self._process.kill()
         self._process.wait()
         with contextlib.suppress(OSError):
-            self._process.stdin.close()  # type: ignore[union-attr]
+            self._channel.outgoing.close()
         self._status = np.array(self._status)  # Windows keeps a file that is mapped
         with contextlib.suppress(OSError):
             self._file.unlink()
@@ -152,7 +150,7 @@ class _WorkerProcess:
     def play(self, batch: Batch) -> bytes | _Failure:
         with contextlib.suppress(OSError, ValueError):  # its death is noticed below
             for message in (*self._unsent, batch):
-                worker.send(self._process.stdin, message)  # type: ignore[arg-type]
+                self._channel.send(message)
         self._unsent = []
         while (failure := self._failure()) is None:
             with contextlib.suppress(queue.Empty):
@@ -177,4 +175,4 @@ class _WorkerProcess:
             fault = Fault("timeout", f"no move within {self._timeout:g} s")
         else:
             return None
-        return _Failure(fault, entrant, game, decision, status in _KILLED)
+        return _Failure(fault, entrant, game, decision, status)

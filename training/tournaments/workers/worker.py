@@ -1,4 +1,4 @@
-"""The process in which a `Supervisor` has batches played. They talk over its standard streams."""
+"""The process in which a `Supervisor` has batches played."""
 
 import contextlib
 import os
@@ -11,7 +11,7 @@ import time
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any, Final
+from typing import Any, Final
 
 import cloudpickle
 import numpy as np
@@ -19,28 +19,15 @@ from numba.core import event
 
 from meeplezoo.training.tournaments.matches import Monitor, play_batch
 from meeplezoo.training.tournaments.results.played import NOBODY, to_bytes
+from meeplezoo.training.tournaments.stop_requests import StopRequests
 from meeplezoo.training.tournaments.workers import serialization
+from meeplezoo.training.tournaments.workers.channel import connect_to_parent
 
 # The status file, which both processes map: who is being asked what, and since when.
 ENTRANT, GAME, DECISION, SINCE = range(4)
 STATUS_FIELDS: Final = 4
-OFF_THE_CLOCK: Final = 0
+_NOT_TIMED: Final = 0
 _IDLE_SECONDS: Final = 120
-
-
-def send(stream: IO[bytes], message: object) -> None:
-    data = cloudpickle.dumps(message)
-    stream.write(len(data).to_bytes(8) + data)
-    stream.flush()
-
-
-def relay(stream: IO[bytes], inbox: "queue.SimpleQueue[bytes]") -> None:
-    """Pass whole messages on, until the other end is gone."""
-    with stream:
-        while len(head := stream.read(8)) == 8:
-            data = stream.read(int.from_bytes(head))
-            if len(data) == int.from_bytes(head):
-                inbox.put(data)
 
 
 def end_group(worker: int) -> None:
@@ -78,7 +65,7 @@ class _StatusFile(Monitor, event.Listener):  # type: ignore[misc]
 
     def on_start(self, _event: object) -> None:
         self._pauses += 1
-        self._status[SINCE] = OFF_THE_CLOCK
+        self._status[SINCE] = _NOT_TIMED
 
     def on_end(self, _event: object) -> None:
         self._pauses -= 1
@@ -86,29 +73,27 @@ class _StatusFile(Monitor, event.Listener):  # type: ignore[misc]
             self._status[SINCE] = time.monotonic_ns()
 
 
-def serve(status_file: str) -> None:
+def serve(status_file: str, *pipes: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with
-    # The streams are ours alone: what an agent prints goes to stderr, and it reads nothing.
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    sys.stdout = sys.stderr  # which is not buffered, so that a crash loses nothing printed
+    parent, inbox = connect_to_parent(pipes), queue.SimpleQueue[bytes]()
 
     def listen() -> None:
-        relay(requests, inbox)
+        parent.relay(inbox)
         _leave()  # the parent is gone, even if an agent hangs
 
     threading.Thread(target=listen, daemon=True).start()
     monitor, packed, job = _StatusFile(status_file), pickle.loads(inbox.get()), None
     event.register("numba:compiler_lock", monitor)
-    with contextlib.suppress(queue.Empty):  # on a cluster, nobody says when the last batch is done
+    # On a cluster, nobody says when the last batch is done. SystemExit is a signal handler's.
+    with contextlib.suppress(queue.Empty, SystemExit):
         while batch := pickle.loads(inbox.get(timeout=_IDLE_SECONDS)):
             try:
-                job = job or serialization.unpack(packed)
-                send(answers, to_bytes(play_batch(job, batch, monitor)))
+                if job is None:
+                    job, stop_requests = serialization.unpack(packed), StopRequests()
+                parent.send(to_bytes(play_batch(job, batch, monitor, stop_requests)))
             except BaseException as error:
-                send(answers, _portable(error))
+                parent.send(_portable(error))
     _leave()
 
 
