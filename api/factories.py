@@ -83,7 +83,8 @@ def gym_env(
     game = load_for(gym_env, game, options)
     return GymEnv(
         game,
-        load_agent(opponent, game, seed=0),  # each reset seeds it anew
+        opponent,
+        load_agent,
         seat=seat,
         encoder=encoder,
         reward=reward,

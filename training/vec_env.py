@@ -9,7 +9,6 @@ from meeplezoo.envs.core.game import Game, load_game, observer_for
 from meeplezoo.envs.core.memory import check_memory
 from meeplezoo.envs.core.view import Encoder
 from meeplezoo.envs.kit.errors import check_whole
-from meeplezoo.envs.kit.randomness import check_seed
 from meeplezoo.training.sb3.one_seat_vec_env import OneSeatVecEnv
 
 __all__ = ["SelfPlayVecEnv"]
@@ -50,7 +49,7 @@ class SelfPlayVecEnv(OneSeatVecEnv):
         reward: str = "outcome",
         **options: Any,
     ) -> None:
-        self.game, seed = load_game(game, **options), check_seed(seed)
+        self.game = load_game(game, **options)
         count, observer = check_whole("num_envs", num_envs, 1), observer_for(self.game, encoder)
         check_memory(f"{count:,} environments", count * 8 * observer.size)
         agent = load_agent(opponent, self.game, seed)

@@ -1,10 +1,12 @@
 """Agents from Stable-Baselines3's own files. Those are pickles: open only ones that you trust."""
 
 import copy
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from meeplezoo.agents.networks.policy import policy_agent
 from meeplezoo.agents.networks.policy_file import stored_encoder
@@ -20,6 +22,10 @@ MODEL_FORMAT = 1
 STAMP_ATTRIBUTE = "meeplezoo_stamp"  # SB3 saves a model's attributes with it
 # Schedules are often functions, which may not unpickle in another program or Python.
 _UNUSED = dict.fromkeys(("learning_rate", "lr_schedule", "clip_range", "clip_range_vf"))
+_ADVICE = (
+    "give policy_agent a function (observations, masks) that changes them in the same way, and "
+    "returns the model's logits. docs/agents.md has an example"
+)
 
 
 class Sb3Logits:
@@ -62,24 +68,60 @@ def load_sb3(
     if _saw_normalised(data):
         raise ValueError(
             f"{what} was trained on observations from VecNormalize, whose statistics are not in "
-            "it: give policy_agent a function that applies them and then calls the model"
+            f"it: {_ADVICE}"
         )
     if STAMP_ATTRIBUTE in data:
         check_stamp(what, data[STAMP_ATTRIBUTE], game, MODEL_FORMAT)
         if "encoder" in data[STAMP_ATTRIBUTE]:
             encoder = encoder or stored_encoder(what, data[STAMP_ATTRIBUTE]["encoder"], game)
-    candidates = [encoder] if encoder else list(rules_of(game).definition.encodings)
-    shapes = {game.encoder(one).space.shape: one for one in candidates}
-    shape, actions = policy.observation_space.shape, getattr(policy.action_space, "n", None)
-    if shape not in shapes:  # SB3 puts a picture's colours first
-        shape = (*shape[1:], shape[0])
-    if shape not in shapes or actions != game.num_actions:
+    candidates: list[str | Encoder] = (
+        [encoder] if encoder else list(rules_of(game).definition.encodings)
+    )
+    chosen = _fitting_encoder(what, policy, game, candidates)
+    return policy_agent(Sb3Logits(policy), chosen, greedy=greedy, seed=seed)
+
+
+def _fitting_encoder(
+    what: str, policy: Any, game: Game, candidates: Sequence[str | Encoder]
+) -> str | Encoder:
+    """The encoder whose observations the policy was trained on, as far as their space shows."""
+    stored, actions = policy.observation_space, getattr(policy.action_space, "n", None)
+    spaces = [(one, _as_sb3_sees(game.encoder(one).space)) for one in reversed(candidates)]
+    alike = [(one, space) for one, space in spaces if space.shape == stored.shape]
+    if not alike or actions != game.num_actions:
+        shapes = dict.fromkeys(str(space.shape) for _, space in reversed(spaces))
         raise ValueError(
-            f"{what} takes observations shaped {policy.observation_space.shape} and has "
-            f"{actions} actions; {game.id} has {' or '.join(map(str, shapes))} "
-            f"and {game.num_actions}"
+            f"{what} takes observations shaped {stored.shape} and has {actions} actions; "
+            f"{game.id} has {' or '.join(shapes)} and {game.num_actions}. If a wrapper changed "
+            f"the observations, {_ADVICE}"
         )
-    return policy_agent(Sb3Logits(policy), shapes[shape], greedy=greedy, seed=seed)
+    for one, space in alike:
+        if _holds_the_same_numbers(stored, space):
+            return one
+    raise ValueError(
+        f"{what} was trained on observations in {quoted(stored)}, and those of {game.id} are in "
+        f"{quoted(alike[0][1])}. A wrapper must have changed them: {_ADVICE}"
+    )
+
+
+def _as_sb3_sees(space: Box) -> Box:
+    """SB3 moves a picture's channels to the front."""
+    from stable_baselines3.common import preprocessing, vec_env
+
+    if preprocessing.is_image_space(space) and not preprocessing.is_image_space_channels_first(
+        space
+    ):
+        return vec_env.VecTransposeImage.transpose_space(space)
+    return space
+
+
+def _holds_the_same_numbers(stored: Any, ours: Box) -> bool:
+    """A change to another type of float does no harm, since SB3 makes all of them float32."""
+    return (
+        isinstance(stored, Box)
+        and (stored.dtype == ours.dtype or np.issubdtype(stored.dtype, np.floating))
+        and np.allclose([stored.low, stored.high], [ours.low, ours.high])
+    )
 
 
 def _saw_normalised(data: dict[str, Any]) -> bool:

@@ -62,7 +62,7 @@ class AecEnv(AECEnv):  # type: ignore[misc]
         self._episode = Episode(game, reward, on_illegal)
         self._observer = observer_for(game, encoder)
         self._whole_observer = whole_observer(rules_of(game))
-        self._next_seed = check_seed(None)
+        self._next_seed: int | None = None
         self.state_space = self._whole_observer.space
         self.action_spaces = {agent: spaces.Discrete(game.num_actions) for agent in self._seats}
         self.observation_spaces = {
@@ -87,7 +87,7 @@ class AecEnv(AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start a game: a new one, or a copy of `options["state"]` with new dice."""
         start = self._episode.find_start(options)
-        seed = self._next_seed if seed is None else check_seed(seed)
+        seed = check_seed(self._next_seed if seed is None else seed)
         self._next_seed = derive_seed(seed, 1)
         self._episode.begin(start, seed)
         self.agents = self.possible_agents[:]

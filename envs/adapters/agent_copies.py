@@ -3,6 +3,7 @@
 One memory would otherwise hold the moves and the secrets of several seats.
 """
 
+import weakref
 from collections.abc import Callable
 
 import numpy as np
@@ -15,14 +16,19 @@ from meeplezoo.envs.core.view import View
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.randomness import derive_seed
 
+# By an agent's id: who plays with the agent itself. Whoever else is handed it plays with copies.
+_holders: "weakref.WeakValueDictionary[int, _CopyForEachSeat]" = weakref.WeakValueDictionary()
+
 
 class _CopyForEachSeat:
     def __init__(self, agent: Agent, seats: int) -> None:
         self._agent, self._seats = agent, seats
-        self._copy()
+        self._copy(agent)
 
     def reset(self, seed: int) -> None:
-        self._copy()  # for each game, since the agent may have learned
+        is_free = _holders.setdefault(id(self._agent), self) is self
+        # Anew for each game, since the agent may have learned.
+        self._copy(self._agent if is_free else copy_agent(self._agent))
         for number, agent in enumerate(self._unseated):
             reset_agent(agent, derive_seed(seed, number) if number else seed)
 
@@ -31,8 +37,8 @@ class _CopyForEachSeat:
             self._seated[view.seat] = self._unseated.pop(0)
         return self._seated[view.seat].act(view)
 
-    def _copy(self) -> None:
-        self._unseated = [self._agent, *(copy_agent(self._agent) for _ in range(self._seats - 1))]
+    def _copy(self, first: Agent) -> None:
+        self._unseated = [first, *(copy_agent(self._agent) for _ in range(self._seats - 1))]
         self._seated: dict[int, Agent] = {}
 
 

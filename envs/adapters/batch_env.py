@@ -21,7 +21,7 @@ from meeplezoo.envs.core.view import Encoder
 from meeplezoo.envs.kit.errors import ResetNeededError, check_whole, quoted
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.options import check_flag
-from meeplezoo.envs.kit.randomness import check_seed, derive_seed, new_streams
+from meeplezoo.envs.kit.randomness import check_seed, derive_seed, new_streams, optional_seed
 
 _NO_SAMPLES = np.zeros(0, np.int64)
 
@@ -102,7 +102,7 @@ class BatchEnv:
         self._reward = check_reward(reward)
         self._copy = check_flag("copy", copy)
         self._starts = [] if start_states is None else _check_starts(game, start_states)
-        self._next_seed = check_seed(seed)
+        self._next_seed = optional_seed(seed)
         self.observation_space = self._observer.space
         self.action_space: Discrete[np.int64] = Discrete(game.num_actions)
         check_memory(f"a batch of {self._count:,} games", self._count * self._bytes_per_game())
@@ -116,7 +116,7 @@ class BatchEnv:
 
     def reset(self, seed: int | None = None) -> BatchStep:
         """Start every game anew. Without a seed, the new games follow from the last seed."""
-        seed = self._next_seed if seed is None else check_seed(seed)
+        seed = check_seed(self._next_seed if seed is None else seed)
         dice = new_streams(derive_seed(seed, 0), self._count)
         games = self._games = InnerBatch.starting(rules_of(self.game), dice, self._starts)
         self._choices = new_streams(derive_seed(seed, 1), self._count)

@@ -41,6 +41,10 @@ class Episode:
         return self._state
 
     @property
+    def is_running(self) -> bool:
+        return self._state is not None and not self._state.is_over
+
+    @property
     def inner(self) -> InnerState:
         return unwrap_state(self.state)
 

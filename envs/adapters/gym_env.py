@@ -1,7 +1,8 @@
 """Any game as a Gymnasium environment: you hold one seat, and an agent holds the others."""
 
 import copy
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium
@@ -10,7 +11,8 @@ import numpy as np
 from meeplezoo.envs.adapters.agent_copies import for_seats
 from meeplezoo.envs.adapters.episode import Episode
 from meeplezoo.envs.adapters.opponents import START_TRIES, let_opponents_reply, never_moved
-from meeplezoo.envs.core.agent import Agent, check_agent, reset_agent
+from meeplezoo.envs.adapters.wrappers import is_from_a_library, wrappers_resetting
+from meeplezoo.envs.core.agent import Agent, remembers, reset_agent
 from meeplezoo.envs.core.game import Game, observer_for
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.view import Encoder
@@ -44,7 +46,8 @@ class GymEnv(gymnasium.Env[Array, Any]):
     def __init__(
         self,
         game: Game,
-        opponent: Agent,
+        opponent: Any,
+        load_agent: Callable[[Any, Game, int], Agent],
         *,
         seat: int | None = None,
         encoder: str | Encoder = "flat",
@@ -53,26 +56,31 @@ class GymEnv(gymnasium.Env[Array, Any]):
         render_mode: str | None = None,
     ) -> None:
         self.game = game
+        self._load_agent = load_agent  # handed in, since agents are a layer above this
+        self._episode = Episode(game, reward, on_illegal)
         self.opponent = opponent
+        self._warned_of_wrapper = False
         self.metadata = dict(self.metadata)  # Gymnasium 1.2 writes to it
         self._screen = Screen(render_mode)
         self.render_mode = self._screen.mode
         self._fixed_seat = None if seat is None else check_whole("seat", seat, 0, game.players - 1)
         self.seat = self._fixed_seat or 0
-        self._episode = Episode(game, reward, on_illegal)
         self._observer = observer_for(game, encoder)
         self.observation_space = copy.deepcopy(self._observer.space)
         self.action_space = gymnasium.spaces.Discrete(game.num_actions)
 
     @property
     def opponent(self) -> Agent:
-        """The agent in the other seats. Set it to another between games, for self-play."""
+        """The agent in the other seats. Set it to another agent, or to a name, for self-play."""
         return self._opponent
 
     @opponent.setter
-    def opponent(self, agent: Agent) -> None:
-        self._opponent = check_agent(agent)
+    def opponent(self, spec: Any) -> None:
+        agent = self._load_agent(spec, self.game, 0)  # each reset seeds it anew
         self._others = for_seats(agent, self.game.players - 1)
+        self._opponent = agent
+        if remembers(agent) and self._episode.is_running:
+            reset_agent(self._others, 0)
 
     @property
     def game_state(self) -> State:
@@ -83,6 +91,7 @@ class GymEnv(gymnasium.Env[Array, Any]):
         self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         """Start a game, or a copy of `options["state"]`, and play on to your first decision."""
+        self._take_opponent_from_wrappers()
         start = self._episode.find_start(options)
         super().reset(seed=None if seed is None else check_seed(seed))
         for _ in range(START_TRIES):
@@ -128,6 +137,21 @@ class GymEnv(gymnasium.Env[Array, Any]):
 
     def close(self) -> None:
         self._screen.close()
+
+    def _take_opponent_from_wrappers(self) -> None:
+        """SB3's `set_attr` puts a new opponent on the outermost wrapper, and not on us."""
+        for wrapper in wrappers_resetting(self):
+            spec = vars(wrapper).get("opponent", self._opponent)
+            if is_from_a_library(wrapper) and "opponent" in vars(wrapper):
+                self.opponent = vars(wrapper).pop("opponent")
+            elif spec is not self._opponent and not self._warned_of_wrapper:
+                self._warned_of_wrapper = True
+                warnings.warn(
+                    f"the wrapper {type(wrapper).__name__} has an `opponent` of its own, which "
+                    "does not play. To change who does, set env.unwrapped.opponent, or call "
+                    "env_method('set_wrapper_attr', 'opponent', agent) in place of set_attr.",
+                    stacklevel=3,
+                )
 
     def _let_opponent_reply(self) -> None:
         show = self.render if self.render_mode == "human" else None

@@ -11,6 +11,7 @@ import filelock
 import numba
 from llvmlite import binding
 from numba.core import event
+from numba.core.codegen import get_host_cpu_features
 
 _LONGEST_WAIT: Final = 300  # seconds; the process that holds the lock may have been suspended
 
@@ -22,10 +23,11 @@ def toolchain() -> str:
     Numba keeps the code for every processor under one index, which two machines on a shared disk
     can mix up if they write at once. With this in a driver's name, each has an index of its own.
     """
-    config, processor = numba.config, binding.get_host_cpu_name()
-    with contextlib.suppress(RuntimeError):  # LLVM cannot list the features of every processor
-        processor += binding.get_host_cpu_features().flatten()
-    return repr((numba.__version__, processor, config.CPU_NAME, config.CPU_FEATURES, config.OPT))
+    config = numba.config
+    # The host counts only where Numba compiles for it, so a cache for "generic" works anywhere.
+    processor = binding.get_host_cpu_name() if config.CPU_NAME is None else config.CPU_NAME
+    features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    return repr((numba.__version__, processor, features, config.OPT))
 
 
 def compile_cached(function: Callable[..., Any], signature: Any, options: dict[str, Any]) -> Any:

@@ -9,7 +9,7 @@ import functools
 import os
 import threading
 from collections.abc import Callable
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, Final
 
 import numpy as np
@@ -22,6 +22,7 @@ from meeplezoo.envs.kit.layout import Array
 
 MOST_THREADS: Final = 256
 _SPINS: Final = 600_000  # about a fifth of a millisecond
+_IDLE_SECONDS: Final = 10.0
 _CACHE_LINE: Final = 16  # flags are this far apart, so that no two share a line of the cache
 _IGNORED: Final = np.zeros(2, np.int64)
 
@@ -49,37 +50,75 @@ def _compiled_spin() -> Callable[..., None]:
     return Compiler("threads").compile(_spin, "(int64[::1], int64, int64[::1], int64)")
 
 
-class _ThreadPool:
-    def __init__(self, threads: int) -> None:
-        self._start_flag, self._spare, *self._done = np.zeros((2 + threads, _CACHE_LINE), np.int64)
-        self._jobs: list[SimpleQueue[Any]] = [SimpleQueue() for _ in range(threads)]
-        self._results: list[SimpleQueue[Any]] = [SimpleQueue() for _ in range(threads)]
-        self._round = 0
-        # Spinning only helps while each thread has a core to itself.
-        self._spin: Callable[..., None] = (
-            _compiled_spin() if threads < (os.cpu_count() or 1) else lambda *flags: None
-        )
-        for thread in range(threads):
-            threading.Thread(target=self._serve, args=(thread,), daemon=True).start()
+def _usable_cores() -> int:
+    """Those that this process may use, given its affinity and its container's limit."""
+    import loky  # only now, since most programs never start a pool
 
-    def _serve(self, thread: int) -> None:
-        jobs, results, done = self._jobs[thread], self._results[thread], self._done[thread]
-        rounds = 0
-        while True:
-            results.put(_attempt(*jobs.get()))
-            rounds += 1
-            self._spin(done, rounds, self._start_flag, rounds + 1)
+    return int(loky.cpu_count())
+
+
+class _Thread:
+    def __init__(self) -> None:
+        self.jobs: SimpleQueue[Any] = SimpleQueue()
+        self.results: SimpleQueue[Any] = SimpleQueue()
+        self.done_flag = np.zeros(_CACHE_LINE, np.int64)
+
+
+class _ThreadPool:
+    """It starts threads as they are needed, and each ends once it has been idle for a while."""
+
+    def __init__(self) -> None:
+        self._start_flag, self._spare_flag = np.zeros((2, _CACHE_LINE), np.int64)
+        self._threads: list[_Thread] = []
+        self._running = threading.Lock()
+        self._round = self._cores = 0
 
     def run(self, driver: Callable[..., Any], edges: list[int], args: tuple[Any, ...]) -> list[Any]:
-        self._round += 1
-        self._start_flag[1] = self._round
-        for thread, jobs in enumerate(self._jobs, 1):
-            jobs.put((driver, edges[thread], edges[thread + 1], _IGNORED, args))
-        outcomes = [_attempt(driver, edges[0], edges[1], self._start_flag, args)]
-        for done, results in zip(self._done, self._results, strict=True):
-            self._spin(self._spare, 0, done, self._round)
-            outcomes.append(results.get())
-        return outcomes
+        with self._running:
+            threads = self._first(len(edges) - 2)
+            # Spinning only helps while each thread has a core to itself.
+            spin = _compiled_spin() if len(threads) < self._cores else None
+            self._round += 1
+            self._start_flag[1] = self._round
+            for share, thread in enumerate(threads, 1):
+                call = (driver, edges[share], edges[share + 1], _IGNORED, args)
+                thread.jobs.put((call, spin, self._round))
+            outcomes = [_attempt(driver, edges[0], edges[1], self._start_flag, args)]
+            for thread in threads:
+                if spin:
+                    spin(self._spare_flag, 0, thread.done_flag, self._round)
+                outcomes.append(thread.results.get())
+            return outcomes
+
+    def _first(self, count: int) -> list[_Thread]:
+        if len(self._threads) < count:
+            self._cores = _usable_cores()
+        while len(self._threads) < count:
+            thread = _Thread()
+            threading.Thread(None, self._serve, "meeplezoo-pool", (thread,), daemon=True).start()
+            self._threads.append(thread)
+        return self._threads[:count]
+
+    def _serve(self, thread: _Thread) -> None:
+        while True:
+            try:
+                call, spin, number = thread.jobs.get(timeout=_IDLE_SECONDS)
+            except Empty:
+                if self._retire(thread):
+                    return
+                continue
+            thread.results.put(_attempt(*call))
+            del call  # or an idle thread would keep a batch's arrays alive
+            if spin:
+                spin(thread.done_flag, number, self._start_flag, number + 1)
+
+    def _retire(self, thread: _Thread) -> bool:
+        """Not during a run, which may be about to hand the thread a job."""
+        if not self._running.acquire(blocking=False):
+            return False
+        self._threads.remove(thread)
+        self._running.release()
+        return True
 
 
 def _attempt(
@@ -92,7 +131,7 @@ def _attempt(
         return error
 
 
-_idle: dict[tuple[int, int], list[_ThreadPool]] = {}
+_idle: dict[int, list[_ThreadPool]] = {}  # by process, since a forked child inherits no threads
 
 
 def run_split(driver: Callable[..., Any], rows: range, threads: int, *args: Any) -> list[Any]:
@@ -100,11 +139,11 @@ def run_split(driver: Callable[..., Any], rows: range, threads: int, *args: Any)
     shares = min(threads, len(rows))
     if shares <= 1:
         return [driver(rows.start, rows.stop, _IGNORED, *args)]
-    pools = _idle.setdefault((os.getpid(), shares), [])  # a forked child inherits no threads
+    pools = _idle.setdefault(os.getpid(), [])
     try:
         pool = pools.pop()
     except IndexError:
-        pool = _ThreadPool(shares - 1)
+        pool = _ThreadPool()
     edges = [rows.start + len(rows) * share // shares for share in range(shares + 1)]
     outcomes = pool.run(driver, edges, args)
     pools.append(pool)

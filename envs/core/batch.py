@@ -13,6 +13,8 @@ from meeplezoo.envs.core.inner_batch import InnerBatch, whole_numbers
 from meeplezoo.envs.core.state import State, unwrap_state
 from meeplezoo.envs.core.view import Encoder
 from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.kit.options import check_flag
+from meeplezoo.envs.kit.randomness import MANUAL, check_seed, new_streams
 
 if TYPE_CHECKING:
     from meeplezoo.envs.core.game import Game
@@ -95,13 +97,33 @@ class GameBatch:
         inner, seats = self._inner, self._inner.check_seats(seat)
         return observer_of(self.game.encoder(encoder)).of_rows(inner, inner.all_rows(), seats)
 
-    def take(self, indices: ArrayLike) -> GameBatch:
-        """A new batch of copies of these games. An index may come more than once."""
+    def take(
+        self, indices: ArrayLike, *, seed: int | None = None, manual_chance: bool | None = None
+    ) -> GameBatch:
+        """A new batch of copies of these games, which by default have the same future dice.
+
+        A search that expands one position many times must pass `seed` or `manual_chance`, or it
+        will see the same rolls each time. Secrets are copied as they are.
+
+        Args:
+            indices: Whole numbers, shaped (copies,). An index may come more than once.
+            seed: Give each copy new dice of its own, which roll by themselves.
+            manual_chance: True leaves the copies' rolls to the caller, and False has them roll by
+                themselves. None keeps them as they are.
+        """
         rows = whole_numbers("indices", indices, np.size(indices))
         if len(rows):
             self._inner.check_row(int(rows.min()))
             self._inner.check_row(int(rows.max()))
-        return GameBatch(self.game, self._inner.take(rows))
+        copies = self._inner.take(rows)
+        changed = copies.all_rows()
+        if manual_chance is not None and check_flag("manual_chance", manual_chance):
+            copies.set_dice(changed, np.full(len(changed), MANUAL, np.uint64))
+        elif seed is not None or manual_chance is not None:
+            if seed is None:
+                changed = np.flatnonzero(copies.field("dice") == MANUAL)
+            copies.set_dice(changed, new_streams(check_seed(seed), len(changed))[:, 0])
+        return GameBatch(self.game, copies)
 
     def apply(self, actions: ArrayLike) -> None:
         """Play an action, or at a chance node an outcome, in each game.

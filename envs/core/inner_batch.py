@@ -10,14 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meeplezoo.envs.compiler.engine import Driver
-from meeplezoo.envs.compiler.slot import OUTCOME, RESTART, ROLL
+from meeplezoo.envs.compiler.slot import NEW_DICE, OUTCOME, RESTART, ROLL
 from meeplezoo.envs.compiler.thread_pool import run_split
 from meeplezoo.envs.core.inner_state import InnerState
 from meeplezoo.envs.core.rules import Rules
 from meeplezoo.envs.kit.errors import IllegalActionError, check_whole
-from meeplezoo.envs.kit.layout import GAME_OVER, Array
+from meeplezoo.envs.kit.layout import CHANCE, GAME_OVER, Array
 
 _FIRST_LOG_LENGTH: Final = 24
+# A stream is logged in parts of 15 bits, so that no part can be mistaken for NEW_DICE.
+_STREAM_SHIFTS: Final = np.arange(0, 64, 15, dtype=np.uint64)
 
 
 class InnerBatch:
@@ -28,11 +30,16 @@ class InnerBatch:
     """
 
     def __init__(
-        self, rules: Rules, origins: Sequence[InnerState], arrays: Sequence[Array]
+        self,
+        rules: Rules,
+        origins: Sequence[InnerState],
+        arrays: Sequence[Array],
+        logs_hold_dice: bool = False,
     ) -> None:
         self.rules = rules
         self.origins = origins
         self.slots, self.masks, self._logs, self._starts = arrays
+        self._logs_hold_dice = logs_hold_dice  # if not, `state` need not search them
 
     # Making one
 
@@ -166,12 +173,12 @@ class InnerBatch:
 
     def take(self, rows: Array) -> InnerBatch:
         arrays = (self.slots[rows], self.masks[rows], self._logs[rows], self._starts)
-        return InnerBatch(self.rules, self.origins, arrays)
+        return InnerBatch(self.rules, self.origins, arrays, self._logs_hold_dice)
 
     def finished(self, rows: Array, final_slots: Array) -> InnerBatch:
         """The games that the last `step` ended in these rows. The next overwrites their logs."""
         arrays = (final_slots, np.zeros_like(self.masks[rows]), self._logs[rows], self._starts)
-        return InnerBatch(self.rules, self.origins, arrays)
+        return InnerBatch(self.rules, self.origins, arrays, self._logs_hold_dice)
 
     def state(self, row: int) -> InnerState:
         """A copy of one game, with its history and its future dice."""
@@ -180,7 +187,14 @@ class InnerBatch:
         before = self.origins[slot["origin"]].log
         moves = array.array("h", before.moves)
         streams = (*before.streams, (len(moves), int(slot["first_dice"])))
-        moves.frombytes(self._logs[row, : slot["length"]].tobytes())
+        log = self._logs[row, : slot["length"]]
+        while self._logs_hold_dice and len(marks := np.flatnonzero(log == NEW_DICE)):
+            played, _, parts, log = np.split(
+                log, marks[0] + np.array([0, 1, 1 + len(_STREAM_SHIFTS)])
+            )
+            moves.frombytes(played.tobytes())
+            streams += ((len(moves), int((parts.astype(np.uint64) << _STREAM_SHIFTS).sum())),)
+        moves.frombytes(log.tobytes())
         mask, player = self.masks[row].copy(), int(slot["position"]["player"])
         return InnerState(self.rules, slots, mask, player, moves, streams, before.sample)
 
@@ -188,13 +202,37 @@ class InnerBatch:
 
     def put(self, row: int, origin: int, state: InnerState) -> None:
         """Replace a game by a copy of `state`, which was played on from that one of `origins`."""
-        made, dice = state.log.streams[-1]
-        moves = state.log.moves[made:]
-        self._grow_logs(len(moves))
+        moves, streams, _ = state.log
+        (made, first_dice), *later = streams[len(self.origins[origin].log.streams) :]
         self.slots[row], self.masks[row] = state.slots[0], state.mask
-        self._logs[row, : len(moves)] = moves
-        for name, value in (("origin", origin), ("first_dice", dice), ("length", len(moves))):
+        for name, value in (("origin", origin), ("first_dice", first_dice), ("length", 0)):
             self.field(name)[row] = value
+        rows = np.array([row])
+        for upto, stream in later:
+            self._log(rows, np.array([moves[made:upto]]))
+            self._log_dice(rows, np.array([stream], np.uint64))
+            made = upto
+        self._log(rows, np.array([moves[made:]]))
+
+    def set_dice(self, rows: Array, streams: Array) -> None:
+        """Have these games roll from new streams, or leave their rolls to the caller for MANUAL."""
+        self.field("dice")[rows, 0] = streams
+        self._log_dice(rows, streams)
+        due = rows[self.player[rows] == CHANCE]
+        self.play(due, np.full(len(due), ROLL, np.int64))
+        self.field("length")[due] -= 1  # ROLL is no move
+
+    def _log_dice(self, rows: Array, streams: Array) -> None:
+        parts = (streams[:, np.newaxis] >> _STREAM_SHIFTS & np.uint64(0x7FFF)).astype(np.int16)
+        self._log(rows, np.insert(parts, 0, NEW_DICE, axis=1))
+        self._logs_hold_dice = True
+
+    def _log(self, rows: Array, entries: Array) -> None:
+        """Append a row of `entries` to the log of each of these games."""
+        places = self.field("length")[rows, np.newaxis] + np.arange(entries.shape[1])
+        self._grow_logs(int(places.max(initial=0)) + 1)
+        self._logs[rows[:, np.newaxis], places] = entries
+        self.field("length")[rows] += entries.shape[1]
 
     def first_illegal(self, rows: Array, moves: Array) -> int:
         """The first index at which a move is not allowed in its row, or -1."""

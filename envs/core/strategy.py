@@ -1,6 +1,7 @@
 """Our own agents. Each is a `BuiltInAgent` around a strategy, which works on arrays."""
 
 import abc
+import functools
 from collections.abc import Iterable
 from typing import ClassVar
 
@@ -13,7 +14,7 @@ from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.view import View, unwrap_view
 from meeplezoo.envs.kit.errors import IllegalActionError, quoted
 from meeplezoo.envs.kit.layout import Array
-from meeplezoo.envs.kit.randomness import check_seed
+from meeplezoo.envs.kit.randomness import optional_seed
 
 
 class Strategy(abc.ABC):
@@ -44,7 +45,13 @@ class Strategy(abc.ABC):
         self.choose(decisions)
 
     def reseed(self, seed: int | None) -> None:
-        self._generator = np.random.default_rng(check_seed(seed))
+        """Without a seed, the entropy is drawn at the first choice, so copies play differently."""
+        self._seed = optional_seed(seed)
+        vars(self).pop("_generator", None)
+
+    @functools.cached_property
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(self._seed)
 
     def _streams(self, count: int) -> Array:
         """A fresh random stream for each decision, so that how much one draws affects no other."""

@@ -28,6 +28,11 @@ def check_seed(seed: object) -> int:
     return secrets.randbits(63) if seed is None else check_whole("seed", seed, 0)
 
 
+def optional_seed(seed: object) -> int | None:
+    """As `check_seed`, but None stays None, so that each copy of its owner draws its own later."""
+    return None if seed is None else check_seed(seed)
+
+
 def derive_seed(seed: int, *path: int) -> int:
     """A 63-bit seed of its own for each path of numbers below `seed`."""
     word = 0

@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from meeplezoo.agents.loading import AgentSpec, load_agent
-from meeplezoo.agents.networks.network import Network
-from meeplezoo.agents.networks.policy import Policy, PolicyStrategy
-from meeplezoo.agents.networks.sb3 import Sb3Logits, build_policy
+from meeplezoo.agents.networks.policy import PolicyStrategy
 from meeplezoo.envs.adapters.one_seat_batch import OneSeatBatch, reward_weights
 from meeplezoo.envs.core.agent import Agent, reset_agent
 from meeplezoo.envs.core.game import Game, observer_for
@@ -17,17 +15,8 @@ from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.randomness import derive_seed
 from meeplezoo.training.runs.checkpoints import Snapshot
 from meeplezoo.training.runs.settings import PAST, SELF, TrainConfig
+from meeplezoo.training.sb3.export import frozen
 from meeplezoo.training.sb3.one_seat_vec_env import OneSeatVecEnv
-from meeplezoo.training.sb3.policy import RowPolicy, exported_weights
-
-
-def frozen(model: Any, snapshot: Snapshot) -> Policy:
-    """What the model would play with these weights. Ours runs in NumPy, which has less overhead."""
-    policy = model.policy
-    if isinstance(policy, RowPolicy):
-        sizes = int(np.prod(policy.observation_space.shape or ())), policy.action_count
-        return Network(exported_weights(snapshot), *sizes)
-    return Sb3Logits(build_policy(vars(model), snapshot).to(policy.device))
 
 
 def _load_opponent(spec: AgentSpec, game: Game) -> Agent:

@@ -4,17 +4,14 @@ import contextlib
 import copy
 import dataclasses
 import math
-import random
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
-from threadpoolctl import threadpool_limits
 from torch.utils import tensorboard  # noqa: F401 (SB3 would report its absence only later)
 
 from meeplezoo.agents.networks.policy import policy_agent
@@ -24,16 +21,18 @@ from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.stamp import stamp
 from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.envs.kit.randomness import derive_seed
-from meeplezoo.envs.storage.files import atomic_write
+from meeplezoo.envs.storage.files import atomic_write, side_file
 from meeplezoo.training.reporting.display import printable, progress_meter
 from meeplezoo.training.runs.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
 from meeplezoo.training.runs.curve import write_curve
 from meeplezoo.training.runs.evaluation import Evaluator
 from meeplezoo.training.runs.run_folder import CHECKPOINT
 from meeplezoo.training.runs.settings import TrainConfig, total_steps
-from meeplezoo.training.sb3.league import LeagueVecEnv, frozen
-from meeplezoo.training.sb3.policy import RowPolicy, exported_weights, snapshot_of
-from meeplezoo.training.sb3.ppo import LeaguePPO
+from meeplezoo.training.sb3.export import exported_weights, frozen
+from meeplezoo.training.sb3.isolation import CallersCallbacks, GlobalGenerators, torch_threads
+from meeplezoo.training.sb3.league import LeagueVecEnv
+from meeplezoo.training.sb3.policy import RowPolicy, snapshot_of
+from meeplezoo.training.sb3.ppo import LeaguePPO, check_device, first_seed
 
 
 class Learner(BaseCallback):
@@ -46,10 +45,12 @@ class Learner(BaseCallback):
     ) -> None:
         super().__init__()
         self._game, self._config = games[0], config
-        self._callbacks = [_check_callback(callback) for callback in callbacks]
+        self._generators = GlobalGenerators(device := check_device(config.device))
+        self._callbacks = CallersCallbacks(callbacks, self._generators)
         self._league, self._evaluator = LeagueVecEnv(games, config), Evaluator(games, config)
-        with _isolated_generators_and_threads(config.threads):
-            self.model = LeaguePPO(self._game, self._league, config)
+        with self._generators.borrowed(), torch_threads(config.threads):
+            self._generators.seed(first_seed(config))
+            self.model = LeaguePPO(self._game, self._league, config, device)
         label = config.encoder if isinstance(config.encoder, str) else None
         setattr(self.model, STAMP_ATTRIBUTE, stamp(self._game, MODEL_FORMAT) | {"encoder": label})
         self._exports = isinstance(self.model.policy, RowPolicy)
@@ -61,7 +62,8 @@ class Learner(BaseCallback):
         self._folder, model, total = folder, self.model, total_steps(self._config)
         logger = Logger(str(folder), [TensorBoardOutputFormat(str(folder / "tensorboard"))])
         with (
-            _isolated_generators_and_threads(self._config.threads),
+            self._generators.borrowed(),
+            torch_threads(self._config.threads),
             contextlib.closing(logger),
             progress_meter(total, "steps", 0 if progress else math.inf) as self._report,
         ):
@@ -73,7 +75,7 @@ class Learner(BaseCallback):
             self._begin_rollout()
             try:
                 model.learn(
-                    total - model.num_timesteps, [self, *self._callbacks], reset_num_timesteps=False
+                    total - model.num_timesteps, [self, self._callbacks], reset_num_timesteps=False
                 )
             finally:
                 if self._state.steps:
@@ -97,7 +99,7 @@ class Learner(BaseCallback):
     def _on_rollout_start(self) -> None:
         self._record_update()
         if time.perf_counter() - self._saved_at >= self._config.checkpoint_seconds:
-            self._save()
+            self._save(is_last=False)
         self._begin_rollout()
 
     def _on_training_end(self) -> None:
@@ -106,8 +108,7 @@ class Learner(BaseCallback):
 
     def _begin_rollout(self) -> None:
         state, seed = self._state, derive_seed(self._config.seed, 3, self._state.steps)
-        torch.manual_seed(seed)
-        np.random.seed(seed % 2**32)  # noqa: NPY002
+        self._generators.seed(seed)
         self._league.imitating = state.steps < self._config.imitation_steps
         self._league.begin_rollout(self.model, state.policy, state.league, seed)
 
@@ -158,44 +159,22 @@ class Learner(BaseCallback):
             state = dataclasses.replace(state, best=state.policy, best_share=share)
         return dataclasses.replace(state, curve=state.curve + points)
 
-    def _save(self) -> None:
+    def _save(self, is_last: bool = True) -> None:
         state, folder = self._state, self._folder
+        # Until the end the policies are side files, since the next save writes them again.
+        exporting = contextlib.nullcontext if is_last else side_file
         if state.steps:
             save_checkpoint(folder / CHECKPOINT, self._game, state)
+            if state.curve:
+                write_curve(folder, f"{self._game.id}: share of wins", state.curve)
             best = state.best or state.policy
             if self._exports:
                 for name, snapshot in (("policy.npz", best), ("last.npz", state.policy)):
-                    weights = exported_weights(snapshot)
-                    save_policy(folder / name, self._game, self._config.encoder, weights)
+                    weights = exported_weights(self.model, snapshot)
+                    with exporting():
+                        save_policy(folder / name, self._game, self._config.encoder, weights)
             self.model.policy.load_state_dict(best)
-            with atomic_write(folder / "model.zip") as file:
+            with exporting(), atomic_write(folder / "model.zip") as file:
                 self.model.save(file, exclude=["_last_obs"])  # type: ignore[arg-type]
             self.model.policy.load_state_dict(state.policy)
-        if state.curve:
-            write_curve(folder, f"{self._game.id}: share of wins", state.curve)
         self._saved_at = time.perf_counter()
-
-
-def _check_callback(callback: BaseCallback | Callable[..., bool]) -> BaseCallback:
-    if isinstance(callback, BaseCallback):
-        return callback
-    if isinstance(callback, type) or not callable(callback):
-        raise ValueError(f"each of callbacks must be an SB3 callback, not {quoted(callback)}")
-    return ConvertCallback(callback)
-
-
-@contextlib.contextmanager
-def _isolated_generators_and_threads(threads: int) -> Iterator[None]:
-    """SB3 seeds and draws from the global generators; the caller gets them back as they were."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
-    their_threads = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)  # type: ignore[no-untyped-call]
-    try:
-        # NumPy's own threads would spin beside torch's.
-        with torch.random.fork_rng(devices=gpus), threadpool_limits(1, "blas"):
-            yield
-    finally:
-        torch.set_num_threads(their_threads)
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)  # noqa: NPY002

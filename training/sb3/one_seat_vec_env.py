@@ -1,6 +1,6 @@
 """Batches in which the learner holds one seat, as one Stable-Baselines3 VecEnv."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium
@@ -11,7 +11,7 @@ from meeplezoo.envs.adapters.one_seat_batch import OneSeatBatch
 from meeplezoo.envs.core.inner_batch import whole_numbers
 from meeplezoo.envs.kit.errors import ResetNeededError
 from meeplezoo.envs.kit.layout import Array
-from meeplezoo.envs.kit.randomness import check_seed, derive_seed
+from meeplezoo.envs.kit.randomness import check_seed, derive_seed, optional_seed
 
 
 class OneSeatVecEnv(VecEnv):
@@ -20,7 +20,7 @@ class OneSeatVecEnv(VecEnv):
     render_mode = None
 
     def __init__(self, batches: Sequence[OneSeatBatch], seed: int | None) -> None:
-        self._batches, self._next_seed, self._started = batches, check_seed(seed), False
+        self._batches, self._next_seed, self._started = batches, optional_seed(seed), False
         edges = np.cumsum([0, *(batch.count for batch in batches)]).tolist()
         self._shares = list(zip(batches, map(slice, edges, edges[1:]), strict=True))
         space = batches[0].observer.space
@@ -37,13 +37,14 @@ class OneSeatVecEnv(VecEnv):
         return [self._next_seed] * self.num_envs
 
     def set_options(self, options: Any = None) -> None:
-        if options:
+        if any(options) if isinstance(options, list | tuple) else options:
             raise ValueError(
                 "these environments take no reset options; give the game's when making them"
             )
 
     def reset(self) -> Array:
-        seed, self._next_seed = self._next_seed, derive_seed(self._next_seed, 0)
+        seed = check_seed(self._next_seed)
+        self._next_seed = derive_seed(seed, 0)
         for number, batch in enumerate(self._batches):
             batch.start(derive_seed(seed, 1, number))
         self._started = True
@@ -80,7 +81,8 @@ class OneSeatVecEnv(VecEnv):
         self._started = False
 
     def has_attr(self, attr_name: str) -> bool:
-        return hasattr(self, attr_name)
+        """Without reading it, since `seats` cannot be read before the first reset."""
+        return attr_name in dir(self)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """The environments share their attributes."""
@@ -94,12 +96,27 @@ class OneSeatVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """Call a method that gives a row for each environment, which is to say `action_masks`."""
-        if method_name != "action_masks":
+        """Call `action_masks`, or one of Gymnasium's methods that get or set an attribute."""
+        chosen = list(self._get_indices(indices))
+        if method_name == "action_masks":
+            return list(self.action_masks()[chosen])
+
+        def set_wrapper_attr(name: str, value: Any, force: bool = True) -> bool:
+            if is_set := force or self.has_attr(name):
+                self.set_attr(name, value, chosen)
+            return is_set
+
+        methods: dict[str, Callable[..., Any]] = {
+            "get_wrapper_attr": lambda name: getattr(self, name),
+            "has_wrapper_attr": self.has_attr,
+            "set_wrapper_attr": set_wrapper_attr,
+        }
+        if method_name not in methods:
             raise AttributeError(
-                f"the environments' only method is action_masks, not {method_name!r}"
+                f"the environments have no method {method_name!r}, "
+                f"only action_masks, {', '.join(methods)}"
             )
-        return list(self.action_masks()[list(self._get_indices(indices))])
+        return [methods[method_name](*method_args, **kwargs)] * len(chosen)
 
     def env_is_wrapped(self, wrapper_class: type[Any], indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]

@@ -33,15 +33,6 @@ def snapshot_of(policy: nn.Module) -> Snapshot:
     return {name: values.to("cpu", copy=True) for name, values in policy.state_dict().items()}
 
 
-def exported_weights(snapshot: Snapshot) -> dict[str, Array]:
-    """All of a `RowPolicy` that playing needs, under the names that `Network` reads."""
-    return {
-        name: values.numpy().astype(np.float32 if values.is_floating_point() else np.int32)
-        for name, values in snapshot.items()
-        if not name.startswith("value.")
-    }
-
-
 def _dense(*widths: int, last_gain: float) -> nn.ModuleList:
     layers = [nn.Linear(*pair) for pair in itertools.pairwise(widths)]
     for layer in layers:

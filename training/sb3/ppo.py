@@ -8,7 +8,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.preprocessing import maybe_transpose
-from stable_baselines3.common.utils import LinearSchedule, update_learning_rate
+from stable_baselines3.common.utils import LinearSchedule, get_device, update_learning_rate
 from stable_baselines3.common.vec_env import VecMonitor
 
 from meeplezoo.agents.loading import import_object
@@ -30,7 +30,9 @@ IMITATION_ENTROPY: Final = 0.15  # leaves PPO other choices to try
 class LeaguePPO(MaskablePPO):
     """Its saved file opens as a plain MaskablePPO."""
 
-    def __init__(self, game: Game, league: LeagueVecEnv, config: TrainConfig) -> None:
+    def __init__(
+        self, game: Game, league: LeagueVecEnv, config: TrainConfig, device: torch.device
+    ) -> None:
         self._league = league
         policy, arguments = _policy_and_arguments(game, config)
         try:
@@ -46,8 +48,8 @@ class LeaguePPO(MaskablePPO):
                 clip_range=config.clip_range,
                 ent_coef=config.entropy_bonus,
                 policy_kwargs=arguments,
-                seed=derive_seed(config.seed, 1) % 2**32,
-                device=_check_device(config.device),
+                seed=first_seed(config),
+                device=device,
                 _init_setup_model=False,
             )
             if policy is RowPolicy:  # its buffer needs the policy, which is made just before it
@@ -58,6 +60,12 @@ class LeaguePPO(MaskablePPO):
                 f"policy {quoted(config.policy)} cannot be built from this encoder and "
                 f"policy_kwargs: {error}"
             ) from error
+
+    def set_random_seed(self, seed: int | None = None) -> None:
+        """Only the model's own generators. `GlobalGenerators` seeds the others."""
+        self.action_space.seed(seed)
+        if self.env is not None:
+            self.env.seed(seed)
 
     def resume(self, steps: int, policy: Snapshot, optimizer: Any, observations: Array) -> None:
         """Go on as a model that had made so many steps, and last saw these observations."""
@@ -123,11 +131,15 @@ def _policy_and_arguments(game: Game, config: TrainConfig) -> tuple[Any, dict[st
     }
 
 
-def _check_device(device: str) -> str:
+def first_seed(config: TrainConfig) -> int:
+    return derive_seed(config.seed, 1) % 2**32
+
+
+def check_device(device: str) -> torch.device:
     """SB3 would fall back to the CPU without a word."""
     try:
         if device != "auto":
             torch.zeros(1, device=device).item()
     except Exception as error:  # each kind of device fails in its own way
         raise ValueError(f"device {quoted(device)} cannot be used: {quoted(str(error))}") from None
-    return device
+    return get_device(device)

@@ -101,3 +101,15 @@ def test_an_opponent_that_may_remember_sees_one_game_between_resets():
     env = SelfPlayVecEnv("hununga", 3, Counting(), seed=0, max_turns=4)
     env.reset()
     assert sum(step[2].sum() for step in random_steps(env, 20)) > 3
+
+
+def test_empty_reset_options_and_has_attr_work_before_the_first_reset():
+    env = SelfPlayVecEnv("bluff", 3)
+    env.set_options([{}] * 3)
+    assert [env.has_attr(name) for name in ("seats", "action_masks", "nothing")] == [
+        True,
+        True,
+        False,
+    ]
+    with pytest.raises(ValueError, match="no reset options"):
+        env.set_options([{}, {"state": 1}, {}])
