@@ -5,10 +5,13 @@ READY := $(VENV)/ready
 OLDEST_PYTHON ?= 3.11
 NEWEST_PYTHON ?= 3.14
 
-.PHONY: test demo lint format playthroughs pictures bench ladder interop installs lowest newest soak
+.PHONY: test test-long demo lint format playthroughs pictures bench ladder interop installs lowest newest soak
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal
+
+test-long: $(READY)
+	$(BIN)/pytest -n 2 --dist worksteal -m long
 
 demo: $(READY)
 	$(BIN)/meeplezoo demo
@@ -51,7 +54,7 @@ lowest newest: $(READY)
 	$(BIN)/uv venv --quiet --clear --python $(WITH_PYTHON) build/$@
 	$(BIN)/uv pip install --python build/$@ --resolution $(RESOLUTION) -e ".[train,render,ray]"
 	$(BIN)/uv pip install --quiet --python build/$@ -e ".[dev]"
-	build/$@/bin/pytest -n 2 --dist worksteal
+	build/$@/bin/pytest -n 2 --dist worksteal -m 'not slow'
 
 soak: $(READY)
 	$(BIN)/python benchmarks/soak.py

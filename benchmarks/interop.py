@@ -1,6 +1,6 @@
 """Runs each trainer's example in an environment of its own, since their pins conflict.
 
-Each must learn to beat random play at Hununga, and then train briefly at a table of three.
+Each must learn to beat random play at Hununga, and then train briefly with three players.
 """
 
 import argparse

@@ -19,7 +19,7 @@ from pages import rewrite, table
 ROOT = Path(__file__).parent.parent
 GAMES = ("hununga", "viginti", "covenstead", "wiraqocha")
 SEED = 2027  # the recipes train, and choose their checkpoints, on seed 0
-# An agent, its opponent, and the games to play at two players and at the largest table.
+# An agent, its opponent, and the games to play with two players and with the most.
 MATCHES = (
     ("heuristic", "random", 1000, 1000),
     ("ppo", "random", 1000, 1000),
@@ -100,7 +100,7 @@ def tables(workers: int) -> Iterator[str]:
     headings = [
         f"{g}, {most_players(g)} players (even is {1 / most_players(g):.0%})" for g in crowds
     ]
-    yield table("The largest table", "|".join(["One seat's share", "Games", *headings]), rows)
+    yield table("The most players", "|".join(["One seat's share", "Games", *headings]), rows)
     rows = []
     for title, part in (("a sixteenth", 16), ("a quarter", 4), ("all", 1)):
         specs = ["mcts" + f":simulations={default_budget(g) // part}" * (part > 1) for g in GAMES]
@@ -114,7 +114,7 @@ def tables(workers: int) -> Iterator[str]:
         ["ms a decision, two players: mean, 95th centile", *(milliseconds(g, 2) for g in GAMES)]
     )
     rows.append(
-        ["The same at the largest table", *(milliseconds(g, most_players(g)) for g in GAMES)]
+        ["The same with the most players", *(milliseconds(g, most_players(g)) for g in GAMES)]
     )
     yield table("The search's budget", "|".join(["", *GAMES]), rows)
 

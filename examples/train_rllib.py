@@ -36,10 +36,10 @@ def train(game: mz.Game, steps: int) -> mz.Agent:
     with mz.training.ray_connection(cpus=RUNNERS + 1):
         # RLlib's check of an environment plays without masks, which must not raise.
         settings = {"reward": "score", "on_illegal": "forfeit"}
-        register_env("table", lambda _: PettingZooEnv(mz.aec_env(game, **settings)))
+        register_env("meeplezoo", lambda _: PettingZooEnv(mz.aec_env(game, **settings)))
         algorithm = (
             PPOConfig()
-            .environment("table")
+            .environment("meeplezoo")
             .env_runners(num_env_runners=RUNNERS)
             .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *_, **__: "shared")
             .rl_module(rl_module_spec=RLModuleSpec(module_class=Masked))

@@ -40,9 +40,11 @@ def train(game: mz.Game, steps: int) -> mz.Agent:
         target_update_freq=200,
     )
     others = [MARLRandomDiscreteMaskedOffPolicyAlgorithm(env.action_space)] * (game.players - 1)
-    table = MultiAgentOffPolicyAlgorithm(algorithms=[learner, *others], env=env)
-    collector = Collector(table, envs, VectorReplayBuffer(50_000, GAMES), exploration_noise=True)
-    table.run_training(
+    algorithm = MultiAgentOffPolicyAlgorithm(algorithms=[learner, *others], env=env)
+    collector = Collector(
+        algorithm, envs, VectorReplayBuffer(50_000, GAMES), exploration_noise=True
+    )
+    algorithm.run_training(
         OffPolicyTrainerParams(
             training_collector=collector,
             max_epochs=1,

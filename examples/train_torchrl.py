@@ -18,9 +18,9 @@ SEEN = ("observation", "observation")
 
 def train(game: mz.Game, steps: int) -> mz.Agent:
     torch.manual_seed(0)
-    table = mz.aec_env(game, reward="score")
+    pettingzoo_env = mz.aec_env(game, reward="score")
     env = PettingZooWrapper(
-        table, group_map={"seats": table.possible_agents}, use_mask=True, seed=0
+        pettingzoo_env, group_map={"seats": pettingzoo_env.possible_agents}, use_mask=True, seed=0
     )
     logits, value = (
         MLP(game.observation_space.shape[0], outputs, num_cells=[128], activation_class=nn.ReLU)

@@ -4,6 +4,7 @@ import dataclasses
 import importlib
 import inspect
 import re
+import typing
 
 import meeplezoo as mz
 from meeplezoo import cli
@@ -33,7 +34,8 @@ def parameters(function):
 
 def _call(value):
     is_exception = isinstance(value, type) and issubclass(value, BaseException)
-    return parameters(value) if callable(value) and not is_exception else None
+    is_called = callable(value) and not is_exception and not typing.get_origin(value)
+    return parameters(value) if is_called else None
 
 
 def _examples():
@@ -91,7 +93,8 @@ def fields(name):
 
 def command_flags():
     def flags(app):
-        names = [name for one in app.assemble_argument_collection() for name in one.names]
+        arguments = app.assemble_argument_collection(default_parameter=cli.app.default_parameter)
+        names = [name for one in arguments for name in one.names]
         return sorted(name for name in names if name.startswith("-"))
 
     commands = {name: flags(cli.app[name]) for name in cli.app if not name.startswith("-")}

@@ -32,7 +32,9 @@ _Flags = TypedDict(  # type: ignore[misc]
     {
         name: Annotated[
             list[str] if name in _AGENT_LISTS else str,
-            Parameter(show_default=_defaults(name) or False, metavar="VALUE"),
+            Parameter(
+                show_default=_defaults(name) or False, metavar="VALUE", allow_leading_hyphen=True
+            ),
         ]
         for name in SETTINGS
     },

@@ -1,5 +1,6 @@
 """One game between a person and agents. It neither reads nor prints: a front end does that."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any, Final
 
@@ -100,9 +101,12 @@ class _Opponents:
         for seat, name in enumerate(names):
             if seat != names.index(YOU):
                 own_seed = derive_seed(seed, 1, seat)
-                agent = self._agents[seat] = load_agent(name, game, own_seed)
+                agent = load_agent(name, game, own_seed)
                 if remembers(agent):
+                    if any(agent is other for other in self._agents.values()):
+                        agent = copy.deepcopy(agent)  # a factory may give one object every time
                     reset_agent(agent, own_seed)
+                self._agents[seat] = agent
 
     def act(self, view: View, /) -> int:
         return self._agents[view.seat].act(view)

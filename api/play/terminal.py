@@ -1,10 +1,12 @@
 """Plays a match in the terminal: the prompt's commands, and saving as the game goes."""
 
 import contextlib
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Final
 
+from meeplezoo.agents.loading import is_built_in
 from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.envs.kit.layout import CHANCE
 from meeplezoo.envs.storage.files import write_json
@@ -46,8 +48,17 @@ class _Terminal:
                 self._play()
         finally:
             self._save(self._path)
-            purpose, verb = ("see it", "replay") if self._match.is_over else ("go on", "play")
-            self._console.say(f"\nSaved. To {purpose}: meeplezoo {verb} {self._path}")
+            self._console.say(f"\nSaved. {self._next_command()}")
+
+    def _next_command(self) -> str:
+        match, path = self._match, str(self._path)
+        if match.is_over:
+            return f"To see it: {shlex.join(['meeplezoo', 'replay', path])}"
+        words = ["meeplezoo", "play", path]
+        others = [name for seat, name in enumerate(match.names) if seat != match.seat]
+        if not all(map(is_built_in, others)):  # those are not loaded on a record's word
+            words += [word for name in others for word in ("--against", name)]
+        return f"To go on: {shlex.join(words)}"
 
     def _play(self) -> None:
         match = self._match

@@ -168,9 +168,11 @@ class GameDefinition:
 
     @property
     def id(self) -> str:
+        """The name with the version, such as "hununga-v0"."""
         return f"{self.name}-v{self.version}"
 
     @property
     def all_options(self) -> dict[str, Option]:
+        """The game's own options, and `players`."""
         fewest, most = self.players[0], self.players[-1]
         return {"players": whole_number(fewest, fewest, most), **self.options}

@@ -28,7 +28,7 @@ function show(wanted) {
   listMoves();
 }
 
-// Only the rows in sight exist, since a game may have tens of thousands.
+// Only the visible rows exist, since a game may have tens of thousands.
 function listMoves() {
   const list = byId("moves");
   const first = Math.floor(list.scrollTop / ROW);

@@ -20,11 +20,25 @@ def test_each_is_small_and_has_a_recipe_for_all_player_counts(name):
     assert set(recipe.player_counts or [2]) == set(rules_of(game).definition.players)
 
 
+def documented_shares():
+    """Each game's share of wins for `ppo` against `heuristic`, from the manual's first table."""
+    lines = (ROOT / "docs/baselines.md").read_text(encoding="utf-8").splitlines()
+    games, shares = (
+        next(line for line in lines if line.startswith(start)).strip("| ").split(" | ")[2:]
+        for start in ("| Share of wins", "| `ppo` against `heuristic`")
+    )
+    return {game: float(cell.split("%")[0]) / 100 for game, cell in zip(games, shares, strict=True)}
+
+
 @pytest.mark.parametrize("name", SHOWCASES)
-def test_each_still_holds_its_own_against_the_heuristic(name):
+def test_each_beats_the_heuristic_as_often_as_the_manual_says(name):
     """A change to an encoding that the weights were not trained on would show here."""
-    ratings = mz.tournament(name, ["ppo", "heuristic"], games=200).ratings
-    assert next(row for row in ratings if row["name"] == "ppo")["win_share"] > 0.45
+    ratings = mz.tournament(name, ["ppo", "heuristic"], games=600).ratings
+    row = next(row for row in ratings if row["name"] == "ppo")
+    # Three standard errors, which is 4 to 6 points, since another processor plays other games.
+    tolerance = 0.75 * (row["win_share_high"] - row["win_share_low"])
+    assert row["win_share"] == pytest.approx(documented_shares()[name], abs=tolerance)
+    assert tolerance < 0.06
 
 
 def test_options_that_change_the_shapes_get_a_clear_error():

@@ -1,11 +1,14 @@
 import io
 import json
+import shutil
+import sys
 
 import pytest
 
 import meeplezoo as mz
 
 from catalogue import SHOWCASES
+from helpers import ROOT
 
 
 @pytest.fixture
@@ -80,3 +83,13 @@ def test_a_record_cannot_have_code_imported(command, tmp_path, hununga):
     (tmp_path / "theirs.json").write_text(json.dumps(record))
     assert "name it again with --against" in command("play theirs.json")[2]
     assert "exists" in command("play hununga --out theirs.json")[2]
+
+
+def test_the_command_that_it_offers_for_going_on_works(command, monkeypatch, tmp_path):
+    shutil.copy(ROOT / "agents/shipped/hununga-v0.npz", tmp_path / "mine.npz")
+    line = "play hununga --against mine.npz"
+    for _ in range(2):
+        monkeypatch.setattr(sys, "stdin", io.StringIO("quit\n"))
+        status, out, _ = command(line)
+        line = out.partition("To go on: meeplezoo ")[2].strip()
+        assert (status, line) == (0, "play hununga-1.json --against mine.npz")

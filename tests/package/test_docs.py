@@ -92,9 +92,16 @@ def test_links_lead_somewhere(page):
             assert anchor in slugs, target
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_prose_is_wrapped_at_100_columns(page):
+    lines = page.read_text(encoding="utf-8").splitlines()
+    assert [line for line in lines if len(line) > 100 and not line.startswith("|")] == []
+
+
 def test_the_reference_has_every_public_name_as_it_is_called():
     pytest.importorskip("sb3_contrib")
-    page, missing = (ROOT / "docs/reference.md").read_text(encoding="utf-8"), []
+    page = "".join((ROOT / "docs" / name).read_text("utf-8") for name in ("reference.md", "kit.md"))
+    missing = []
     for name, parameters in interface.python_names().items():
         short, fields = name.rpartition(".")[2], interface.fields(name)
         wanted = [short, *fields] if fields else [short + (parameters or "")]

@@ -36,6 +36,7 @@ def test_it_and_its_own_members_are_described(value):
         if not name.startswith("_") and (inspect.isfunction(member) or isinstance(member, property))
     )
     inherited = {name for base in getattr(value, "__mro__", ())[1:] for name in vars(base)}
+    inherited |= set(getattr(value, "__dataclass_fields__", ()))  # a default may be a function
     assert value.__doc__
     assert [
         name for name in calls if name not in inherited and not getattr(value, name).__doc__

@@ -1,5 +1,7 @@
 """The quick examples. `make interop` runs all the trainers, at full length."""
 
+import re
+
 import pytest
 
 from helpers import ROOT, run_python
@@ -7,19 +9,29 @@ from helpers import ROOT, run_python
 pytest.importorskip("sb3_contrib")
 
 
-def ranking(name, *arguments):
-    table = run_python(ROOT / "examples" / name, *arguments).stdout
-    return [line.split()[0] for line in table.splitlines() if "%" in line][1:]
+def wins(name, *arguments):
+    """Each entrant's percentage of wins in the ranking that the example prints, best first."""
+    printed = run_python(ROOT / "examples" / name, *arguments).stdout
+    rows = re.findall(r"^ *(\S+) .* ([\d.]+)% ", printed, re.M)
+    return {entrant: float(share) for entrant, share in rows if entrant != "Entrant"}
 
 
 def test_a_plain_pytorch_loop_learns_to_beat_random():
-    assert ranking("train_pytorch.py", "--steps", 100_000) == ["trained", "random"]
+    assert wins("train_pytorch.py", "--steps", 100_000)["trained"] > 75
 
 
-def test_maskable_ppo_trains_in_subprocesses_at_three_seats():
-    arguments = ("--game", "covenstead", "--players", 3, "--steps", 1)
-    assert sorted(ranking("train_sb3.py", *arguments)) == ["random", "trained"]
+def test_maskable_ppo_learns_to_beat_random_in_subprocesses():
+    assert wins("train_sb3.py", "--steps", 8000)["trained"] > 70
 
 
+@pytest.mark.long
+def test_maskable_ppo_trains_at_three_seats():
+    shares = wins("train_sb3.py", "--game", "covenstead", "--players", 3, "--steps", 1)
+    assert shares["trained"] + 2 * shares["random"] == pytest.approx(100, abs=0.2)
+
+
+@pytest.mark.long
 def test_a_game_of_your_own_passes_the_contract_trains_and_is_ranked_on_two_workers():
-    assert ranking("pig.py")[-1] == "random"
+    *others, last = wins("pig.py").items()
+    assert last[0] == "random"
+    assert min(share for _, share in others) > last[1] + 20

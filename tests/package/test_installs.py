@@ -92,6 +92,7 @@ def test_the_wheel_holds_every_file_and_only_meeplezoo(source, dist):
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
 
 
+@pytest.mark.long
 def test_a_read_only_wheel_without_extras_works_beside_the_users_own_folders(dist, tmp_path):
     site, work = tmp_path / "site", tmp_path / "work"
     with zipfile.ZipFile(next(dist.glob("*.whl"))) as wheel:

@@ -61,7 +61,7 @@ def _read(path: Path) -> Any:
     try:
         return torch.load(path, "cpu", weights_only=True)
     except pickle.UnpicklingError:  # the first release kept NumPy's strings in the curve
-        make_scalar = np.str_().__reduce__()[0]
+        make_scalar: Any = np.str_().__reduce__()[0]
         with torch.serialization.safe_globals([make_scalar, np.dtype, np.dtypes.StrDType]):
             stored = torch.load(path, "cpu", weights_only=True)
         return stored | {"curve": without_numpy(stored["curve"])}

@@ -1,7 +1,7 @@
 """Checks a setting against its annotation with pydantic, and words the refusal."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, get_args, get_origin
 
@@ -29,7 +29,9 @@ def validate(name: str, hint: Any, value: Any) -> Any:
 
     kind = next(iter(get_args(hint)), hint)
     is_list = get_origin(kind) is Sequence
-    value = without_numpy(value.tolist() if isinstance(value, np.ndarray) else value)
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    value = without_numpy(dict(value) if isinstance(value, Mapping) else value)
     several = isinstance(value, list | tuple | range)
     given = (
         tuple(map(_int_if_whole, value if several else [value]))

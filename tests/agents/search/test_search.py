@@ -203,6 +203,7 @@ def test_all_four_baselines_play_at_every_player_count(name):
         assert [row["games"] > 0 for row in result.ratings] == [True] * 4
 
 
+@pytest.mark.long
 def test_the_search_keeps_within_its_arrays():
     code = """
 import meeplezoo as mz, toys

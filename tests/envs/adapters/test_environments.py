@@ -138,7 +138,7 @@ def sum_of_observations(threads):
 class TestBatch:
     @pytest.mark.parametrize("encoder", ["flat", "planes", MoveCounter()])
     @pytest.mark.parametrize("max_turns", [3, 1000])
-    def test_a_finished_game_restarts_and_leaves_its_last_sights(self, encoder, max_turns):
+    def test_a_finished_game_restarts_and_leaves_its_last_observations(self, encoder, max_turns):
         batch = mz.batch_env("hununga", 3, seed=0, encoder=encoder, max_turns=max_turns)
         batch.reset()
         endings = []
@@ -156,8 +156,8 @@ class TestBatch:
             assert (step.rewards[row] == step.returns[row]).all()
             assert (step.returns[row] == state.returns).all()
             for seat in range(2):
-                sight = state.view(seat).observation(encoder)
-                assert (step.final_observation[row, seat] == sight).all()
+                seen = state.view(seat).observation(encoder)
+                assert (step.final_observation[row, seat] == seen).all()
             assert not step.final_observation[~(step.terminated | step.truncated)].any()
 
     def test_any_game_can_be_replayed_from_its_state(self, hununga):

@@ -36,6 +36,7 @@ print(playthrough({name!r}, **{SHOWCASES[name]!r}), end="")"""
     assert run_python("-W", "error", "-c", code, NUMBA_DISABLE_JIT="1").stdout == committed(name)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", SHOWCASES)
 def test_contract_and_heuristic_with_bounds_checks(name):
     code = f"""

@@ -12,12 +12,7 @@ import toys  # noqa: F401
 from helpers import play_randomly
 
 TRAINING = {"steps": 256, "num_envs": 8, "batch_size": 64, "hidden": [4], "progress": False}
-TRAINING |= {
-    "rollout_steps": 8,
-    "evaluations": 2,
-    "evaluation_games": 4,
-    "checkpoint_seconds": 1e-9,
-}
+TRAINING |= {"rollout_steps": 8, "evaluations": 2, "evaluation_games": 4, "checkpoint_seconds": 0}
 
 
 @contextlib.contextmanager
@@ -94,7 +89,7 @@ def test_a_signal_handlers_error_is_not_taken_for_a_failed_write():
 @pytest.mark.parametrize("name", ["games.csv", "results.json", "report.html", "0.html"])
 def test_a_side_file_never_loses_a_tournament(tmp_path, held_open, name):
     def play():
-        return mz.tournament("bluff", ["random"] * 2, games=2, max_turns=1, out=tmp_path)
+        return mz.tournament("bluff", ["random"] * 2, games=2, out=tmp_path)
 
     held_open.add(name)
     with pytest.warns(UserWarning, match=f"could not write '.*{name}' .Permission denied"):

@@ -61,11 +61,11 @@ def test_after_a_kill_in_mid_checkpoint_resume_alone_is_enough(tmp_path, unbroke
     code = f"""
 import os, torch, meeplezoo as mz
 real = torch.save
-def dies_halfway(value, file):
+def dies_before_the_draft_is_renamed(value, file):
     if isinstance(value, dict) and value.get("steps") == 1536:
-        file.write(b"half"); file.flush(); os._exit(9)
+        os.fsync = lambda _: os._exit(9)
     real(value, file)
-torch.save = dies_halfway
+torch.save = dies_before_the_draft_is_renamed
 mz.training.train("hununga", out={str(tmp_path)!r}, max_turns=40, **{SETTINGS!r})"""
     assert run_python("-c", code, check=False).returncode == 9
     assert list(tmp_path.glob(".*.tmp"))

@@ -65,6 +65,7 @@ def limited(env):
     return wrappers.TimeLimit(env, 50)
 
 
+@pytest.mark.filterwarnings("ignore:overflow encountered in cast")  # DtypeObservation's own
 @pytest.mark.parametrize(
     "wrapper", [wrappers.FlattenObservation, lambda env: wrappers.DtypeObservation(env, np.float64)]
 )

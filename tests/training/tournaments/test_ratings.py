@@ -59,7 +59,8 @@ def test_intervals_cover_the_same_strengths_if_an_entrant_forfeits_games_that_it
     for _ in range(300):
         seating, returns = simulate(seats, generator)
         loses = ~((seating == 1) & (returns > 0)).any(axis=1)
-        fit = ratings.rate(4, *with_forfeits(seating, returns, 1, loses))
+        wanted = loses & (generator.random(len(seating)) < 0.5)
+        fit = ratings.rate(4, *with_forfeits(seating, returns, 1, wanted))
         for one, other in enumerate((2, 0, 3, 1)):
             rating, gap = fit.rating(one), fit.difference(one, other)
             covered.append(rating.low < truths[one] < rating.high)
@@ -93,7 +94,7 @@ def test_intervals_cover_the_shares_of_wins_of_an_offender_and_its_bystanders(se
     truths = [np.average(chances[seating == n], weights=played_out[seating == n]) for n in range(4)]
     truths[1] *= 0.6
     covered = []
-    for _ in range(300):
+    for _ in range(1500):
         wanted = generator.random(len(seating)) < 0.4
         _, returns, offenders = with_forfeits(*simulate(seats, generator), 1, wanted)
         shares = ratings.entrant_shares(4, seating, returns, np.zeros_like(wanted), offenders)

@@ -21,13 +21,13 @@ def test_every_entrant_gets_every_seat_equally_often_and_a_rotation_shares_a_see
     assert held.min() >= max(held.max() - 1, 1)
     assert (seeds.reshape(-1, seats) == seeds[::seats, None]).all()
     assert len(set(seeds)) == len(seating) // seats
-    assert {len(set(table)) for table in seating} == {min(seats, entrants)}
+    assert {len(set(lineup)) for lineup in seating} == {min(seats, entrants)}
 
 
 def test_every_table_plays_equally_often_where_the_games_allow_it():
     seating, _ = make_schedule(5, 3, 10 * 3 * 7, seed=1)
-    tables = Counter(tuple(sorted(table)) for table in seating.tolist())
-    assert tables == dict.fromkeys(itertools.combinations(range(5), 3), 21)
+    lineups = Counter(tuple(sorted(lineup)) for lineup in seating.tolist())
+    assert lineups == dict.fromkeys(itertools.combinations(range(5), 3), 21)
 
 
 def test_nobody_always_follows_the_same_rival():
