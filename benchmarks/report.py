@@ -4,6 +4,7 @@ import importlib.metadata
 import os
 import platform
 import re
+import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -147,11 +148,12 @@ def machine(results: dict[str, Any]) -> str:
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in PACKAGES)
-    return (
+    text = (
         f"Measured on {os.cpu_count()} cores of {model[1] if model else platform.processor()}, "
         f"where one thread writes {results['bandwidth'] / 1e9:.0f} GB a second to memory, "
-        f"with Python {platform.python_version()}, {versions}.\n"
+        f"with Python {platform.python_version()}, {versions}."
     )
+    return textwrap.fill(text, 100, break_on_hyphens=False) + "\n"
 
 
 def write(results: dict[str, Any], docs: Path) -> str:
