@@ -5,13 +5,18 @@ READY := $(VENV)/ready
 OLDEST_PYTHON ?= 3.11
 NEWEST_PYTHON ?= 3.14
 
-.PHONY: test test-long demo lint format playthroughs pictures bench ladder interop installs lowest newest soak
+.PHONY: test test-long test-gpu demo lint format playthroughs pictures bench bench-gpu ladder interop installs lowest newest soak
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal
 
 test-long: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal -m long
+
+test-gpu: $(READY)
+	$(BIN)/pytest -m gpu
+	PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --error-exitcode 1 \
+		$(BIN)/python -m pytest -m gpu -k 'every_encoding or compact_observations'
 
 demo: $(READY)
 	$(BIN)/meeplezoo demo
@@ -39,6 +44,10 @@ bench: $(READY)
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train,bench]"
 	$(BIN)/python benchmarks/speed.py
 
+bench-gpu: $(READY)
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[bench]" "jax[cuda13]"
+	$(BIN)/python benchmarks/gpu_speed.py
+
 interop: $(READY)
 	$(BIN)/python benchmarks/interop.py
 
@@ -54,7 +63,7 @@ lowest newest: $(READY)
 	$(BIN)/uv venv --quiet --clear --python $(WITH_PYTHON) build/$@
 	$(BIN)/uv pip install --python build/$@ --resolution $(RESOLUTION) -e ".[train,render,ray]"
 	$(BIN)/uv pip install --quiet --python build/$@ -e ".[dev]"
-	build/$@/bin/pytest -n 2 --dist worksteal -m 'not slow'
+	build/$@/bin/pytest -n 2 --dist worksteal -m 'not slow and not gpu'
 
 soak: $(READY)
 	$(BIN)/python benchmarks/soak.py
@@ -62,5 +71,5 @@ soak: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train,render,ray,dev]"
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train,render,ray,cuda,dev]"
 	touch $@

@@ -11,10 +11,12 @@ from meeplezoo import agents, envs, training
 from meeplezoo.agents import load_agent, policy_agent, register_agent
 from meeplezoo.envs import CHANCE, GAME_OVER, register_game
 from meeplezoo.envs.adapters.aec_env import AecEnv
-from meeplezoo.envs.adapters.batch_env import BatchEnv, BatchStep
+from meeplezoo.envs.adapters.batch_env import BatchEnv
+from meeplezoo.envs.adapters.batch_step import BatchStep
 from meeplezoo.envs.adapters.gym_env import GymEnv
 from meeplezoo.envs.core.agent import Agent
 from meeplezoo.envs.core.batch import GameBatch
+from meeplezoo.envs.core.compact import CompactObservation
 from meeplezoo.envs.core.game import Game, load_game
 from meeplezoo.envs.core.registry import games
 from meeplezoo.envs.core.state import State
@@ -33,6 +35,7 @@ __all__ = [
     "Agent",
     "BatchEnv",
     "BatchStep",
+    "CompactObservation",
     "Encoder",
     "Game",
     "GameBatch",

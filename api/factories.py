@@ -7,6 +7,7 @@ from meeplezoo.agents.loading import AgentSpec, load_agent
 from meeplezoo.envs.adapters.aec_env import AecEnv
 from meeplezoo.envs.adapters.batch_env import BatchEnv
 from meeplezoo.envs.adapters.gym_env import GymEnv
+from meeplezoo.envs.core.devices import Device
 from meeplezoo.envs.core.game import Game, load_for
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.view import Encoder
@@ -106,6 +107,8 @@ def batch_env(
     reward: str = "outcome",
     copy: bool = True,
     start_states: Iterable[State] | None = None,
+    compact: bool = False,
+    device: "Device | None" = None,
     **options: Any,
 ) -> BatchEnv:
     """Make many games that step at once, in which you play every seat. `BatchEnv` describes it.
@@ -120,6 +123,9 @@ def batch_env(
             lead, which is its score less the mean of the others'.
         copy: With False, each step overwrites the arrays of the one before, which is faster.
         start_states: Begin each game from one of these states, drawn evenly, with new dice.
+        compact: Give observations as a `CompactObservation`, which holds only their nonzeros.
+        device: With "cpu", "cuda", "cuda:1" or a `torch.device`, the batch takes and gives torch's
+            tensors, and its games run on that device. By default its arrays are NumPy's.
         **options: The game's options, `players` among them.
 
     Example:
@@ -137,4 +143,6 @@ def batch_env(
         reward=reward,
         copy=copy,
         start_states=start_states,
+        compact=compact,
+        device=device,
     )

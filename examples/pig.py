@@ -105,3 +105,12 @@ if __name__ == "__main__":
         policy = mz.training.train("pig", steps=100_000, out=folder)
         entrants = {"trained": policy, "mcts": "mcts", "random": "random"}
         print(mz.tournament("pig", entrants, games=300, workers=2))
+
+    # The rules allocate nothing, so they run on a GPU as they are.
+    import torch
+
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    returns, _ = mz.load_game("pig").playouts(100_000, seed=0, device=device)
+    print(
+        f"In random play on {device}, the first seat wins {(returns[:, 0] > 0).double().mean():.1%}."
+    )

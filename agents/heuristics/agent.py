@@ -26,7 +26,7 @@ rate_actions: Any = None  # in a clone, its heuristic
 def register_heuristic(game: str, rate_actions: RateActions) -> None:
     """Give a game its `heuristic` agent, which plays the best-rated action and splits ties evenly.
 
-    The search `mcts` then plays its simulations by it too. examples/pig.py registers one.
+    The search `mcts` then plays its simulations by it too.
 
     Args:
         game: A registered game's name.

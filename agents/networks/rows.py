@@ -35,7 +35,7 @@ def _gather(
 
 
 @functools.cache
-def _compiled_gather() -> Callable[..., int]:
+def compiled_gather() -> Callable[..., int]:
     return Compiler("networks").compile(
         _gather,
         "(Array(float32, 2, 'C', readonly=True), Array(boolean, 2, 'C', readonly=True), "
@@ -71,5 +71,5 @@ class RowGatherer:
             )
         most = np.count_nonzero(legal)
         pairs, features = np.empty((2, most), np.int64), np.empty((most, self.width), np.float32)
-        count = _compiled_gather()(flat, legal, self._actions, self._places, pairs, features)
+        count = compiled_gather()(flat, legal, self._actions, self._places, pairs, features)
         return LegalRows(pairs[0, :count], pairs[1, :count], features[:count])

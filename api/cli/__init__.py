@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
 import meeplezoo as mz
 from meeplezoo.cli import demo, games, play, replay, tournament, train
+from meeplezoo.cli.compile import compile_games
 from meeplezoo.cli.importing import import_users
 from meeplezoo.envs.kit.errors import CompileError, MissingExtraError
 from meeplezoo.training.reporting.display import printable
@@ -35,6 +36,7 @@ for command in (
     replay.replay,
 ):
     app.command(command)
+app.command(compile_games, name="compile")
 
 
 @app.meta.default

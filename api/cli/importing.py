@@ -8,6 +8,8 @@ from pathlib import Path
 from meeplezoo.envs.compiler.diagnosis import place_of
 from meeplezoo.envs.kit.errors import quoted
 
+imported: list[str] = []  # by name, for other processes to import too
+
 
 def import_users(typed: str) -> None:
     name = _name_for(typed) if typed.endswith(".py") else typed
@@ -17,6 +19,8 @@ def import_users(typed: str) -> None:
         kind = "" if isinstance(error, ValueError | ImportError) else f"{type(error).__name__}: "
         place = "".join(f" ({line})" for line in place_of(error))
         raise ValueError(f"cannot import {quoted(typed)}: {kind}{error}{place}") from error
+    if name not in imported:
+        imported.append(name)
 
 
 def _name_for(file: str) -> str:

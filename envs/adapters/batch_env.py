@@ -1,66 +1,30 @@
 """Many games stepped at once, with the caller playing every seat."""
 
-import functools
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import ArrayLike
 
+from meeplezoo.envs.adapters.batch_step import BatchSettings, BatchStep, Stepper
 from meeplezoo.envs.adapters.episode import check_reward
+from meeplezoo.envs.adapters.numpy_stepper import NumpyStepper
 from meeplezoo.envs.compiler.thread_pool import check_threads
+from meeplezoo.envs.core.compact import check_compact_size
+from meeplezoo.envs.core.devices import Device, check_device
 from meeplezoo.envs.core.game import Game, check_start, observer_for, rules_of
-from meeplezoo.envs.core.inner_batch import InnerBatch, whole_numbers
+from meeplezoo.envs.core.inner_batch import InnerBatch
 from meeplezoo.envs.core.inner_state import InnerState
 from meeplezoo.envs.core.memory import check_memory
-from meeplezoo.envs.core.observers import CompiledObserver, Observer
+from meeplezoo.envs.core.observers import CompiledObserver
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.view import Encoder
 from meeplezoo.envs.kit.errors import ResetNeededError, check_whole, quoted
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.options import check_flag
 from meeplezoo.envs.kit.randomness import check_seed, derive_seed, new_streams, optional_seed
-
-_NO_SAMPLES = np.zeros(0, np.int64)
-
-
-@dataclass(eq=False)
-class BatchStep:
-    """What `BatchEnv.reset` and `BatchEnv.step` return. Every array has a row for each game.
-
-    The first three describe the decision that comes next, which is the first of a new game where
-    one has just ended. The others describe the move that was just made.
-
-    Attributes:
-        observation: Shaped (games, *space.shape): what the seat to move sees. It is float32,
-            unless your own encoder says otherwise.
-        action_mask: int8, shaped (games, num_actions): 1 for each legal action.
-        player: int64, shaped (games,): the seat to move.
-        rewards: float32, shaped (games, players): what the move earned each seat, by seat number.
-        terminated: bool, shaped (games,): whether the move ended the game.
-        truncated: bool, shaped (games,): whether `max_turns` cut the game off.
-        returns: float32, shaped (games, players): the result of each game that has just ended,
-            and zero elsewhere.
-    """
-
-    observation: Array
-    action_mask: Array
-    player: Array
-    rewards: Array
-    terminated: Array
-    truncated: Array
-    returns: Array
-    _observe_endings: Callable[[], Array] = field(repr=False)
-
-    @functools.cached_property
-    def final_observation(self) -> Array:
-        """Shaped (games, players, *space.shape): each seat's last observation of a finished game.
-
-        Other games' rows are zero. It is built when first read, so it costs nothing if it is not.
-        """
-        return self._observe_endings()
 
 
 class BatchEnv:
@@ -69,8 +33,12 @@ class BatchEnv:
     You play every seat: each step takes one action for each game, for whichever seat is to move.
     A game that ends restarts within the same step, so every row always has a decision to make.
 
+    It takes and gives NumPy's arrays, or torch's tensors if it has a `device`. The same seed gives
+    the same games on every device.
+
     Attributes:
         game: The `Game` that is being played.
+        device: The `torch.device` that its tensors are on, or None if its arrays are NumPy's.
         observation_space: The space of one game's observation.
         action_space: The space of one game's action.
 
@@ -94,38 +62,40 @@ class BatchEnv:
         reward: str = "outcome",
         copy: bool = True,
         start_states: Iterable[State] | None = None,
+        compact: bool = False,
+        device: "Device | None" = None,
     ) -> None:
         self.game = game
-        self._count = check_whole("num_envs", num_envs, 1)
-        self._threads = check_threads(threads)
-        self._observer = observer_for(game, encoder)
-        self._reward = check_reward(reward)
-        self._copy = check_flag("copy", copy)
-        self._starts = [] if start_states is None else _check_starts(game, start_states)
+        self._settings = BatchSettings(
+            num_envs=check_whole("num_envs", num_envs, 1),
+            threads=check_threads(threads),
+            observer=observer_for(game, encoder),
+            reward=check_reward(reward),
+            copy=check_flag("copy", copy),
+            compact=check_flag("compact", compact),
+            starts=[] if start_states is None else _check_starts(game, start_states),
+        )
         self._next_seed = optional_seed(seed)
-        self.observation_space = self._observer.space
+        self.device = None if device is None else check_device(device)
+        self.observation_space = self._settings.observer.space
         self.action_space: Discrete[np.int64] = Discrete(game.num_actions)
-        check_memory(f"a batch of {self._count:,} games", self._count * self._bytes_per_game())
-        self._games: InnerBatch | None = None
-        self._buffers: tuple[Array, ...] | None = None
+        self._check_settings()
+        self._stepper: Stepper | None = None
 
     @property
     def num_envs(self) -> int:
         """The number of games."""
-        return self._count
+        return self._settings.num_envs
 
     def reset(self, seed: int | None = None) -> BatchStep:
         """Start every game anew. Without a seed, the new games follow from the last seed."""
         seed = check_seed(self._next_seed if seed is None else seed)
-        dice = new_streams(derive_seed(seed, 0), self._count)
-        games = self._games = InnerBatch.starting(rules_of(self.game), dice, self._starts)
-        self._choices = new_streams(derive_seed(seed, 1), self._count)
+        dice, choices = (new_streams(derive_seed(seed, n), self.num_envs) for n in range(2))
+        games = InnerBatch.starting(rules_of(self.game), dice, self._settings.starts)
+        self._stepper = None  # so that the old games and the new need not fit on a GPU together
+        self._stepper = self._new_stepper(games, choices)
         self._next_seed = derive_seed(seed, 2)
-        self._samples, self._sampling = _NO_SAMPLES, False
-        self._rows = games.all_rows()
-        self._finals = np.zeros_like(games.slots)
-        nothing = (np.zeros_like(array) for array in self._new_buffers()[3:])
-        return self._package(self.observe(), games.masks.copy(), games.player, *nothing)
+        return self._stepper.first_step()
 
     def step(self, actions: ArrayLike) -> BatchStep:
         """Play one action in each game.
@@ -134,102 +104,78 @@ class BatchEnv:
             actions: Whole numbers, shaped (games,).
 
         Raises:
-            IllegalActionError: One of them is not legal. None is then played.
+            IllegalActionError: One of them is not legal. None is then played. A GPU is not waited
+                for, so there a later call raises it, and no game moves until then.
         """
-        games, observer = self._live(), self._observer
-        moves = whole_numbers("actions", actions, self._count)
-        games.check_moves(self._rows, moves)
-        out = self._buffers or self._new_buffers()
-        if not self._copy:
-            self._buffers = out
-        compiled = observer.encoding.write if isinstance(observer, CompiledObserver) else None
-        driver = games.rules.engine.step(compiled)
-        # Whoever sampled the last actions will want the next, which are cheapest to draw now.
-        samples = np.empty(self._count * self._sampling, np.int64)
-        outputs = (self._reward, self._finals, out, self._choices, samples)
-        games.step(driver, self._threads, moves, *outputs)
-        self._samples, self._sampling = samples, False
-        observation = (
-            out[0].reshape(-1, *self.observation_space.shape) if compiled else self.observe()
-        )
-        return self._package(observation, *out[1:])
+        return self._live().step(actions)
 
-    def sample_actions(self) -> Array:
+    def sample_actions(self) -> Any:
         """int64, shaped (games,): a uniformly random legal action for each game, from the seed."""
-        games = self._live()
-        actions, self._samples, self._sampling = self._samples, _NO_SAMPLES, True
-        if not len(actions):
-            actions = np.empty(self._count, np.int64)
-            games.rules.engine.sample_actions(games.masks, self._choices, actions)
-        return actions
+        return self._live().sample_actions()
 
-    def observe(self, seat: ArrayLike | None = None) -> Array:
-        """Each game as one of its seats sees it, shaped (games, *space.shape).
+    def observe(self, seat: ArrayLike | None = None) -> Any:
+        """Each game as one of its seats sees it, in the form of `BatchStep.observation`.
 
         Args:
             seat: One seat for all games, or one for each. By default it is the seat to move.
         """
-        games = self._live()
-        return self._observer.of_rows(games, self._rows, games.check_seats(seat))
+        return self._live().observe(seat)
 
     def state(self, index: int) -> State:
         """A copy of one game, with its history and its future dice."""
-        games = self._live()
-        return State(self.game, games.state(games.check_row(index)))
+        stepper, count = self._live(), self.num_envs
+        row = check_whole("the index of a game", index, -count, count - 1) % count
+        return State(self.game, stepper.state(row))
 
-    def _live(self) -> InnerBatch:
-        if self._games is None:
+    def synchronize(self) -> None:
+        """Wait until a GPU has finished the steps so far. On the CPU it does nothing.
+
+        Raises:
+            IllegalActionError: One of those steps was given an illegal action.
+        """
+        self._live().synchronize()
+
+    def _live(self) -> Stepper:
+        if self._stepper is None:
             raise ResetNeededError("there are no games yet: call reset() first")
-        return self._games
+        return self._stepper
 
-    def _bytes_per_game(self) -> int:
-        observation = 4 * math.prod(self.observation_space.shape)
+    @property
+    def _on_gpu(self) -> bool:
+        return self.device is not None and self.device.type == "cuda"
+
+    def _check_settings(self) -> None:
+        settings, rules = self._settings, rules_of(self.game)
+        if not isinstance(settings.observer, CompiledObserver) and (
+            settings.compact or self._on_gpu
+        ):
+            raise ValueError(
+                f"{'compact=True' if settings.compact else 'a GPU'} needs one of the game's compiled "
+                f"encodings ({', '.join(rules.definition.encodings)}), not an encoder in Python"
+            )
+        shape = (self.num_envs, *self.observation_space.shape)
+        dense = 0 if settings.compact or self._on_gpu else 4 * math.prod(shape)
         # Twice: a caller holds the last step while the next is made.
-        return 2 * (observation + self.game.num_actions + rules_of(self.game).slot_size)
+        needed = 2 * (dense + self.num_envs * (rules.num_actions + rules.slot_size))
+        check_memory(f"a batch of {self.num_envs:,} games", needed)
+        if settings.compact:
+            check_compact_size(shape)
+        if self.device and self._on_gpu:
+            from meeplezoo.envs.adapters.gpu_stepper import check_gpu_memory
 
-    def _new_buffers(self) -> tuple[Array, ...]:
-        count, game = self._count, self.game
-        size = self._observer.size if isinstance(self._observer, CompiledObserver) else 0
-        return (
-            np.empty((count, size), np.float32),
-            np.empty((count, game.num_actions), np.int8),
-            np.empty(count, np.int64),
-            np.empty((count, game.players), np.float32),
-            np.empty(count, np.bool_),
-            np.empty(count, np.bool_),
-            np.empty((count, game.players), np.float32),
-        )
+            check_gpu_memory(settings, rules, self.device)
 
-    def _package(self, *arrays: Array) -> BatchStep:
-        observation, mask, player, rewards, terminated, truncated, returns = arrays
-        rows = (terminated | truncated).nonzero()[0]
-        endings = _FinalObservations(
-            self._live(), rows, self._finals.take(rows, axis=0), self._observer
-        )
-        return BatchStep(
-            observation, mask, player, rewards, terminated, truncated, returns, endings
-        )
+    def _new_stepper(self, games: InnerBatch, choices: Array) -> Stepper:
+        """Those that need torch are imported only now."""
+        if self.device is None:
+            return NumpyStepper(self._settings, games, choices)
+        if self._on_gpu:
+            from meeplezoo.envs.adapters.gpu_stepper import GpuStepper
 
+            return GpuStepper(self._settings, games, choices, self.device)
+        from meeplezoo.envs.adapters.torch_stepper import TorchStepper
 
-class _FinalObservations:
-    """The games that ended in one step, ready to be observed from every seat."""
-
-    def __init__(self, games: InnerBatch, rows: Array, slots: Array, observer: Observer) -> None:
-        self._rows, self._slots, self._observer = rows, slots, observer
-        self._shape = (len(games), games.rules.players)
-        if not isinstance(observer, CompiledObserver):  # a user's encoder may read the history
-            self._ended = games.finished(rows, slots)
-
-    def __call__(self) -> Array:
-        observer, space = self._observer, self._observer.space
-        out = np.zeros((*self._shape, *space.shape), space.dtype)
-        for seat in range(self._shape[1]):
-            seats = np.full(len(self._rows), seat, np.int64)
-            if isinstance(observer, CompiledObserver):
-                out[self._rows, seat] = observer.of_slots(self._slots, seats)
-            else:
-                out[self._rows, seat] = observer.of_rows(self._ended, self._ended.all_rows(), seats)
-        return out
+        return TorchStepper(NumpyStepper(self._settings, games, choices))
 
 
 def _check_starts(game: Game, states: Iterable[State]) -> list[InnerState]:

@@ -35,17 +35,45 @@ class Compiler:
         self._rules = ModuleType("rules")  # Numba looks up a module's members while compiling
         vars(self._rules).update({name: _as_callee(value) for name, value in rules.items()})
 
-    def compile(self, driver: Any, signature: Signature, **more: Any) -> Callable[..., Any]:
+    def compile(self, driver: Any, signature: Signature, **more: Any) -> Any:
         """The driver, for the given argument types only, with `more` among its globals."""
-        clone = self._clone(driver, {name: _as_callee(value) for name, value in more.items()})
+        clone = self.clone(driver, **more)
+        with event.install_listener("numba:compile", Notice(self._title)):
+            try:
+                return self._build(clone, signature)
+            except _REFUSALS as error:
+                raise self._explain(error) from None
+
+    def clone(self, function: FunctionType, **more: Any) -> FunctionType:
+        more = {name: _as_callee(value) for name, value in more.items()}
+        namespace = {**function.__globals__, "rules": self._rules, **more}
+        for name in function.__code__.co_names:
+            helper = namespace.get(name)
+            if isinstance(helper, FunctionType) and helper in _templates:
+                namespace[name] = self._inlined(self.clone(helper, **more))
+        clone = FunctionType(function.__code__, namespace)
+        # The cache is keyed by this name, so a changed rule or table can never meet old code.
+        version = fingerprint(clone, repr(OPTIONS), numba.config.BOUNDSCHECK, self._toolchain())
+        clone.__qualname__ = re.sub(r"\W", "_", f"{function.__name__}_{self._title}_{version}")
+        return clone
+
+    # The compiler for GPUs overrides these four.
+
+    def _build(self, clone: FunctionType, signature: Signature) -> Any:
         if numba.config.DISABLE_JIT:
             return clone
         options = {**OPTIONS, "nogil": True, "_nrt": False}  # drivers are handed all their memory
-        with event.install_listener("numba:compile", _Notice(self._title)):
-            try:
-                return compile_cached(clone, signature, options)  # type: ignore[no-any-return]
-            except _REFUSALS as error:
-                raise explain(self._title, error, self._records()) from None
+        return compile_cached(clone, signature, options)
+
+    def _inlined(self, helper: FunctionType) -> Any:
+        """Pasted in by Numba: as a function, it would take the rules through LLVM again."""
+        return numba.njit(inline="always")(helper)
+
+    def _toolchain(self) -> str:
+        return toolchain()
+
+    def _explain(self, error: Exception) -> Exception:
+        return explain(self._title, error, self._records())
 
     def _records(self) -> dict[str, tuple[str, ...]]:
         rules = vars(self._rules)
@@ -53,25 +81,12 @@ class Compiler:
             return {}
         return {"position": rules["SLOT"]["position"].names, "config": rules["CONFIG"].names}
 
-    def _clone(self, function: FunctionType, more: dict[str, Any]) -> FunctionType:
-        namespace = {**function.__globals__, "rules": self._rules, **more}
-        for name in function.__code__.co_names:
-            helper = namespace.get(name)
-            if isinstance(helper, FunctionType) and helper in _templates:
-                # Pasted in by Numba: as a function, it would take the rules through LLVM again.
-                namespace[name] = numba.njit(inline="always")(self._clone(helper, more))
-        clone = FunctionType(function.__code__, namespace)
-        # The cache is keyed by this name, so a changed rule or table can never meet old code.
-        version = fingerprint(clone, repr(OPTIONS), numba.config.BOUNDSCHECK, toolchain())
-        clone.__qualname__ = re.sub(r"\W", "_", f"{function.__name__}_{self._title}_{version}")
-        return clone
-
 
 def _as_callee(value: Any) -> Any:
     return compiled(value) if isinstance(value, FunctionType) else value
 
 
-class _Notice(event.Listener):  # type: ignore[misc]
+class Notice(event.Listener):  # type: ignore[misc]
     """Explains the wait. Numba raises this event only when its cache has missed."""
 
     def __init__(self, title: str) -> None:

@@ -32,6 +32,29 @@ def explain(title: str, error: Exception, records: Mapping[str, Sequence[str]]) 
     return CompileError(f"cannot compile {title}: " + "\n".join(lines))
 
 
+def explain_for_gpu(title: str, error: Exception) -> CompileError | None:
+    """The innermost function of a game's that a GPU refuses, if the error names one."""
+    by_address = {id(function): function for function, _ in marked_functions()}
+    called = re.findall(r"Function\(<(?:built-in )?function (\S+?)(?: at 0x(\w+))?>\)", str(error))
+    culprit, callee = None, ""
+    for name, address in called:
+        if int(address or "0", 16) not in by_address:
+            callee = name.removeprefix("npy_")
+            break
+        culprit = by_address[int(address, 16)]
+    if culprit is None:
+        return None
+    if re.search("NRT required|Only accept returning of array", str(error)):
+        how = "makes an array or a list, or copies a slice"
+        how = f"calls {callee}(), which makes an array" if re.match("[a-z]", callee) else how
+        reason = f"{how}, and code on a GPU cannot allocate. Use a loop, or the kit's scratch()"
+    else:
+        reason = f"uses {f'{callee}()' if callee else 'something'} that numba-cuda does not support"
+    code = culprit.__code__
+    place = f"{code.co_filename}:{code.co_firstlineno}"
+    return CompileError(f"cannot compile {title}: {code.co_name}() {reason}\n{place}")
+
+
 def place_of(error: BaseException) -> list[str]:
     """The innermost line of its traceback that is neither ours nor a library's, if any is."""
     lines = [

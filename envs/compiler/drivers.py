@@ -3,6 +3,7 @@
 Nothing here checks its arguments: callers validate first. Slots and configs come as bytes and are
 viewed as records inside, because passing a record from Python costs a hundred times as much.
 A driver reaches the rules from one place only: each further call would compile them all again.
+The GPU's kernels are made of the same templates.
 """
 
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from meeplezoo.envs.compiler.cloning import template
+from meeplezoo.envs.compiler.nonzeros import take_nonzeros
 from meeplezoo.envs.compiler.slot import FORFEIT, LEAD, OUTCOME, RESTART, ROLL, Slot
 from meeplezoo.envs.compiler.thread_pool import signal_start
 from meeplezoo.envs.kit.intrinsics import count_bits
@@ -31,6 +33,17 @@ _EACH_BYTE = 0x0101010101010101
 def clear(values: Array) -> None:
     for index in range(len(values)):
         values[index] = 0
+
+
+clear_mask: Any = clear  # a kernel puts a quicker way in its place
+
+
+@compiled
+def copy_slot(target: Array, source: Array) -> None:
+    """Each is an array of one slot. It goes by words, since a GPU copies a record by bytes."""
+    written, read = target.view(np.int64), source.view(np.int64)
+    for index in range(len(written)):
+        written[index] = read[index]
 
 
 @template
@@ -88,14 +101,18 @@ def update_totals(slot: Slot, config: BaseConfig) -> None:
 
 
 @template
-def perform(slot: Slot, config: BaseConfig, move: int, mask: Array) -> None:
-    """Make a move, and bring the slot's totals and the mask up to date."""
+def perform(slot: Slot, config: BaseConfig, move: int) -> None:
+    """Make a move, and bring the slot's totals up to date."""
     if move == FORFEIT:
         forfeit(slot, int(config.players))
     elif slot.position.player != GAME_OVER:
         advance(slot, config, move)
         update_totals(slot, config)
-    clear(mask)
+
+
+@template
+def update_mask(slot: Slot, config: BaseConfig, mask: Array) -> None:
+    clear_mask(mask)
     if slot.position.player >= 0:
         rules.mark_legal(slot.position, config, mask)
 
@@ -106,8 +123,9 @@ def start(raw_slots: Array, raw_config: Array) -> None:
 
 def move_one(raw_slots: Array, raw_config: Array, move: int, mask: Array) -> int:
     """Returns the next player."""
-    slot = raw_slots.view(rules.SLOT)[0, 0]
-    perform(slot, raw_config.view(rules.CONFIG)[0], move, mask)
+    slot, config = raw_slots.view(rules.SLOT)[0, 0], raw_config.view(rules.CONFIG)[0]
+    perform(slot, config, move)
+    update_mask(slot, config, mask)
     return int(slot.position.player)
 
 
@@ -121,20 +139,21 @@ def resample(raw_slots: Array, raw_config: Array, seat: int, stream: Array) -> N
 
 @template
 def perform_row(
-    slots: Array, row: int, config: BaseConfig, move: int, mask: Array, log: Array, starts: Array
+    slots: Array, row: int, config: BaseConfig, move: int, log: Array, starts: Array
 ) -> None:
     """Make and log a move, or restart from one of `starts`, in one game of a batch."""
     slot = slots[row, 0]
     for _ in range(_RESTART_TRIES):
         if move == RESTART:
             origin, dice = below(slot.dice, len(starts)), slot.dice[0]
-            slots[row, 0] = starts[origin, 0]
+            copy_slot(slots[row], starts[origin])
             slot.origin, slot.length = origin, 0
             slot.dice[0] = slot.first_dice = dice
         else:
-            log[slot.length] = move
+            if slot.length < len(log):  # on a GPU, a log cannot grow
+                log[slot.length] = move
             slot.length += 1
-        perform(slot, config, ROLL if move == RESTART else move, mask)
+        perform(slot, config, ROLL if move == RESTART else move)
         if move != RESTART or slot.position.player != GAME_OVER:
             return
     raise ValueError("games from these start states end before any seat has a decision")
@@ -148,9 +167,42 @@ def move_rows(arrays: tuple[Array, ...], raw_config: Array, rows: Array, moves: 
     longest = 0
     for index in range(len(rows)):
         row = rows[index]
-        perform_row(slots, row, config, int(moves[index]), masks[row], logs[row], starts)
+        perform_row(slots, row, config, int(moves[index]), logs[row], starts)
+        update_mask(slots[row, 0], config, masks[row])
         longest = max(longest, int(slots[row, 0].length))
     return longest
+
+
+@template
+def step_row(
+    slots: Array,
+    row: int,
+    config: BaseConfig,
+    action: int,
+    log: Array,
+    starts: Array,
+    reward: int,
+    finals: Array,
+    results: tuple[Array, ...],
+) -> None:
+    """Play an action and note its results. A game that it ends goes to `finals`, and restarts."""
+    rewards, terminated, truncated, returns = results
+    slot, move = slots[row, 0], action
+    for seat in range(config.players):
+        rewards[row, seat] = slot.totals[reward, seat]
+    while True:
+        perform_row(slots, row, config, move, log, starts)
+        if move == RESTART:
+            break
+        for seat in range(config.players):
+            rewards[row, seat] = np.float32(slot.totals[reward, seat]) - rewards[row, seat]
+            returns[row, seat] = slot.totals[OUTCOME, seat]
+        truncated[row] = slot.truncated
+        terminated[row] = slot.position.player == GAME_OVER and not slot.truncated
+        if slot.position.player != GAME_OVER:
+            break
+        copy_slot(finals[row], slots[row])
+        move = RESTART
 
 
 def step(
@@ -165,43 +217,38 @@ def step(
     out: tuple[Array, ...],
     streams: Array,
     samples: Array,
+    compact: tuple[Array, ...],
 ) -> int:
     """Move, restart and observe in one pass, while each game is still in the processor's cache.
 
-    A game that ends is left in `raw_finals`. Unless `samples` is empty, it gets a random legal
-    action for each game. Returns the length of the longest log.
+    Unless `samples` is empty, it gets a random legal action for each game. Unless the arrays of
+    `compact` are empty, the observations go there. Returns the length of the longest log.
     """
     signal_start(start_flag)
     raw_slots, masks, logs, raw_starts = arrays
-    observations, shown_masks, players, rewards, terminated, truncated, returns = out
+    observations, shown_masks, players = out[:3]
+    dense, offsets, indices, values = compact
     slots, starts = raw_slots.view(rules.SLOT), raw_starts.view(rules.SLOT)
     finals, config = raw_finals.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
     longest = 0
     for row in range(first, stop):
-        slot, mask, log = slots[row, 0], masks[row], logs[row]
-        for seat in range(config.players):
-            rewards[row, seat] = slot.totals[reward, seat]
-        for move in (int(actions[row]), RESTART):
-            perform_row(slots, row, config, move, mask, log, starts)
-            if move == RESTART:
-                break
-            for seat in range(config.players):
-                rewards[row, seat] = np.float32(slot.totals[reward, seat]) - rewards[row, seat]
-                returns[row, seat] = slot.totals[OUTCOME, seat]
-            truncated[row] = slot.truncated
-            terminated[row] = slot.position.player == GAME_OVER and not slot.truncated
-            if slot.position.player != GAME_OVER:
-                break
-            finals[row, 0] = slot
+        slot, mask, shown_mask = slots[row, 0], masks[row], shown_masks[row]
+        step_row(slots, row, config, int(actions[row]), logs[row], starts, reward, finals, out[3:])
+        update_mask(slot, config, mask)
         longest = max(longest, int(slot.length))
         players[row] = slot.position.player
-        shown_mask, observation = shown_masks[row], observations[row]
         for action in range(len(mask)):
             shown_mask[action] = mask[action]
         if len(samples):
             samples[row] = pick_legal(mask, streams[row])
-        clear(observation)
+        if len(dense):
+            observation = dense[: observations.shape[1]]
+        else:
+            observation = observations[row]
+            clear(observation)
         encode(slot.position, config, int(slot.position.player), observation)
+        if len(dense):
+            offsets[row - first + 1] = take_nonzeros(dense, indices, values, offsets[row - first])
     return longest
 
 
@@ -210,6 +257,22 @@ def observe(raw_slots: Array, raw_config: Array, seats: Array, observations: Arr
     for row in range(len(slots)):
         clear(observations[row])
         encode(slots[row, 0].position, config, int(seats[row]), observations[row])
+
+
+@template
+def play_out(slot: Slot, config: BaseConfig, mask: Array, returns: Array) -> int:
+    """Play to the end at random, and count the decisions. The dice's stream makes those too."""
+    move, made = ROLL, 0
+    while True:
+        advance(slot, config, move)
+        if slot.position.player == GAME_OVER:
+            break
+        update_mask(slot, config, mask)
+        move, made = pick_legal(mask, slot.dice), made + 1
+    share_out_returns(slot, int(config.players))
+    for seat in range(config.players):
+        returns[seat] = slot.totals[OUTCOME, seat]
+    return made
 
 
 def playouts(
@@ -224,26 +287,13 @@ def playouts(
     raw_spare: Array,
     mask: Array,
 ) -> None:
-    """Play whole games at random. A game's stream both rolls its dice and makes its choices."""
     signal_start(start_flag)
     opening, config = raw_opening.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
     slots = raw_spare.view(rules.SLOT)
-    slot = slots[0, 0]
     for game in range(first, stop):
-        slots[0, 0] = opening[0, 0]
-        slot.dice[0] = streams[game, 0]
-        move, made = ROLL, 0
-        while True:
-            advance(slot, config, move)
-            if slot.position.player == GAME_OVER:
-                break
-            clear(mask)
-            rules.mark_legal(slot.position, config, mask)
-            move, made = pick_legal(mask, slot.dice), made + 1
-        share_out_returns(slot, int(config.players))
-        decisions[game] = made
-        for seat in range(config.players):
-            returns[game, seat] = slot.totals[OUTCOME, seat]
+        copy_slot(slots[0], opening[0])
+        slots[0, 0].dice[0] = streams[game, 0]
+        decisions[game] = play_out(slots[0, 0], config, mask, returns[game])
 
 
 # Masks

@@ -6,6 +6,7 @@ from typing import Any
 
 from meeplezoo.envs.compiler import drivers
 from meeplezoo.envs.compiler.cloning import Compiler, Signature
+from meeplezoo.envs.compiler.nonzeros import COMPACT
 from meeplezoo.envs.compiler.slot import slot_type
 from meeplezoo.envs.kit.definition import GameDefinition
 from meeplezoo.envs.kit.layout import Array, record_type
@@ -19,12 +20,15 @@ MASKS = "int8[:, ::1]"
 STREAMS = "uint64[:, ::1]"
 NUMBERS = "int64[::1]"
 _SHARE = f"int64, int64, {NUMBERS}"  # as `run_split` passes it
-_FLOATS = "float32[:, ::1]"
-_FLAGS = "boolean[::1]"
-_ARRAYS = f"Tuple(({SLOTS}, {MASKS}, int16[:, ::1], {SLOTS}))"
-_OUT = f"Tuple(({_FLOATS}, {MASKS}, {NUMBERS}, {_FLOATS}, {_FLAGS}, {_FLAGS}, {_FLOATS}))"
-_STEP = f"({_SHARE}, {_ARRAYS}, {CONFIG}, {NUMBERS}, int64, {SLOTS}, {_OUT}, {STREAMS}, {NUMBERS})"
-_OBSERVE = f"({SLOTS}, {CONFIG}, {NUMBERS}, {_FLOATS})"
+FLOATS = "float32[:, ::1]"
+FLAGS = "boolean[::1]"
+ARRAYS = f"Tuple(({SLOTS}, {MASKS}, int16[:, ::1], {SLOTS}))"
+_OUT = f"Tuple(({FLOATS}, {MASKS}, {NUMBERS}, {FLOATS}, {FLAGS}, {FLAGS}, {FLOATS}))"
+_STEP = (
+    f"({_SHARE}, {ARRAYS}, {CONFIG}, {NUMBERS}, int64, {SLOTS}, {_OUT}, {STREAMS}, {NUMBERS}, "
+    f"{COMPACT})"
+)
+_OBSERVE = f"({SLOTS}, {CONFIG}, {NUMBERS}, {FLOATS})"
 
 
 def _lazy(driver: Driver, signature: str) -> "functools.cached_property[Driver]":
@@ -35,14 +39,28 @@ def do_nothing(pos: Any, config: Any, seat: int, values: Array) -> None:
     """Stands in for an encoding that is not compiled, and for resampling where all is public."""
 
 
+def rules_for_drivers(definition: GameDefinition) -> dict[str, Any]:
+    """The members of a clone's global `rules`."""
+    return {
+        "SLOT": slot_type(definition),
+        "CONFIG": record_type(definition.config),
+        "start": definition.start,
+        "mark_legal": definition.mark_legal,
+        "weigh_outcomes": definition.weigh_outcomes,
+        "apply": definition.apply,
+        "score": definition.score,
+        "resample": definition.secrets.resample if definition.secrets else do_nothing,
+    }
+
+
 class Engine:
     """Shared by every `Game` of one definition, since options are data and compile nothing."""
 
     start = _lazy(drivers.start, f"({SLOTS}, {CONFIG})")
     move_one = _lazy(drivers.move_one, f"({SLOTS}, {CONFIG}, int64, int8[::1])")
     resample = _lazy(drivers.resample, f"({SLOTS}, {CONFIG}, int64, uint64[::1])")
-    move_rows = _lazy(drivers.move_rows, f"({_ARRAYS}, {CONFIG}, {NUMBERS}, {NUMBERS})")
-    first_illegal = _lazy(drivers.first_illegal, f"({_ARRAYS}, {NUMBERS}, {NUMBERS})")
+    move_rows = _lazy(drivers.move_rows, f"({ARRAYS}, {CONFIG}, {NUMBERS}, {NUMBERS})")
+    first_illegal = _lazy(drivers.first_illegal, f"({ARRAYS}, {NUMBERS}, {NUMBERS})")
     sample_actions = _lazy(drivers.sample_actions, f"({MASKS}, {STREAMS}, {NUMBERS})")
     playouts = _lazy(
         drivers.playouts,
@@ -53,17 +71,7 @@ class Engine:
         self.slot_type = slot_type(definition)
         self.config_type = record_type(definition.config)
         self._drivers: dict[tuple[object, ...], Driver] = {}
-        self._compiler = Compiler(
-            definition.id,
-            SLOT=self.slot_type,
-            CONFIG=self.config_type,
-            start=definition.start,
-            mark_legal=definition.mark_legal,
-            weigh_outcomes=definition.weigh_outcomes,
-            apply=definition.apply,
-            score=definition.score,
-            resample=definition.secrets.resample if definition.secrets else do_nothing,
-        )
+        self._compiler = Compiler(definition.id, **rules_for_drivers(definition))
 
     def compile(self, driver: Driver, signature: Signature, **more: Any) -> Driver:
         """Any driver, cloned for this game, with `more` among its globals."""
@@ -71,6 +79,13 @@ class Engine:
         if key not in self._drivers:
             self._drivers[key] = self._compiler.compile(driver, signature, **more)
         return self._drivers[key]
+
+    def compile_all(self) -> None:
+        """Every driver that needs no encoding."""
+        for name, member in vars(Engine).items():
+            if isinstance(member, functools.cached_property):
+                getattr(self, name)
+        self.step(None)
 
     def observe(self, write: Driver) -> Driver:
         return self.compile(drivers.observe, _OBSERVE, encode=write)

@@ -46,7 +46,7 @@ def _spin(mine: Array, value: int, watched: Array, until: int) -> None:
 
 
 @functools.cache
-def _compiled_spin() -> Callable[..., None]:
+def compiled_spin() -> Callable[..., None]:
     return Compiler("threads").compile(_spin, "(int64[::1], int64, int64[::1], int64)")
 
 
@@ -77,7 +77,7 @@ class _ThreadPool:
         with self._running:
             threads = self._first(len(edges) - 2)
             # Spinning only helps while each thread has a core to itself.
-            spin = _compiled_spin() if len(threads) < self._cores else None
+            spin = compiled_spin() if len(threads) < self._cores else None
             self._round += 1
             self._start_flag[1] = self._round
             for share, thread in enumerate(threads, 1):

@@ -13,6 +13,7 @@ from gymnasium.spaces import Box
 from meeplezoo.envs.compiler.thread_pool import check_threads
 from meeplezoo.envs.core import history, registry
 from meeplezoo.envs.core.batch import GameBatch
+from meeplezoo.envs.core.devices import Device, check_device
 from meeplezoo.envs.core.encoders import (
     BoundEncoder,
     CompiledEncoder,
@@ -23,7 +24,7 @@ from meeplezoo.envs.core.encoders import (
 from meeplezoo.envs.core.inner_batch import InnerBatch
 from meeplezoo.envs.core.inner_state import InnerState
 from meeplezoo.envs.core.observers import CustomObserver, Observer, observer_named
-from meeplezoo.envs.core.playouts import Playouts, play_out
+from meeplezoo.envs.core.playouts import Playouts, play_out, play_out_on
 from meeplezoo.envs.core.rules import Rules
 from meeplezoo.envs.core.stamp import check_stamp_format
 from meeplezoo.envs.core.state import State, unwrap_state, view_of
@@ -135,20 +136,26 @@ class Game:
         checked = [check_state(self, state) for state in states]
         return GameBatch(self, InnerBatch.holding(self._rules, checked))
 
-    def playouts(self, count: int, seed: int | None = None, threads: int = 1) -> Playouts:
+    def playouts(
+        self, count: int, seed: int | None = None, threads: int = 1, *, device: Device | None = None
+    ) -> Playouts:
         """Play whole games between uniformly random players, in compiled code.
 
         Args:
             count: How many games to play.
             seed: Decides the dice and the choices. None takes a fresh seed.
             threads: How many threads share the games. The results do not depend on it.
+            device: With "cpu", "cuda", "cuda:1" or a `torch.device`, the games are played there,
+                and the results are the same but are torch's tensors.
 
         Returns:
             A named tuple of `returns`, float64 shaped (count, players), and `decisions`, int64
             shaped (count,), which counts the choices made in each game.
         """
         count, threads = check_whole("count", count, 0), check_threads(threads)
-        return play_out(self._opening, count, check_seed(seed), threads)
+        if device is None:
+            return play_out(self._opening, count, check_seed(seed), threads)
+        return play_out_on(check_device(device), self._opening, count, check_seed(seed), threads)
 
     @functools.cached_property
     def _opening(self) -> InnerState:

@@ -163,11 +163,7 @@ class InnerBatch:
         if seat is None:
             seats: Array = np.maximum(self.player, 0)
             return seats
-        wanted = np.full(len(self), seat) if np.ndim(seat) == 0 else seat
-        seats = whole_numbers("seat", wanted, len(self))
-        for extreme in (seats.min(initial=0), seats.max(initial=0)):
-            check_whole("seat", int(extreme), 0, self.rules.players - 1)
-        return seats
+        return check_seats(seat, len(self), self.rules.players)
 
     # Copying
 
@@ -286,3 +282,10 @@ def whole_numbers(name: str, values: ArrayLike, count: int) -> Array:
     if numbers.dtype.kind not in "iu" and count:
         raise ValueError(f"{name} must be whole numbers, not {numbers.dtype}")
     return numbers.astype(np.int64)
+
+
+def check_seats(seat: ArrayLike, count: int, players: int) -> Array:
+    seats = whole_numbers("seat", np.full(count, seat) if np.ndim(seat) == 0 else seat, count)
+    for extreme in (seats.min(initial=0), seats.max(initial=0)):
+        check_whole("seat", int(extreme), 0, players - 1)
+    return seats

@@ -36,16 +36,16 @@ class CompiledObserver:
             self.size += int(length)
         self.trunk_size = self.fields[encoding.rows_from].start if encoding.rows_from else self.size
         """How many of the first numbers a network's trunk reads."""
-        self._shape: tuple[int, ...] = (self.size,)
+        self.shape: tuple[int, ...] = (self.size,)
         if encoding.grid:
             rows, columns = map(int, encoding.grid(rules.config))
-            self._shape = (self.size // (rows * columns), rows, columns)
+            self.shape = (self.size // (rows * columns), rows, columns)
         self._seats = list(np.arange(rules.players, dtype=np.int64).reshape(-1, 1))
 
     @property
     def space(self) -> Box:
         """A new one each time, since a space carries a random generator of its own."""
-        return Box(*self.encoding.bounds, self._shape, np.float32)
+        return Box(*self.encoding.bounds, self.shape, np.float32)
 
     def action_rows(self) -> list[ActionRows]:
         groups = self.encoding.action_rows
@@ -54,7 +54,7 @@ class CompiledObserver:
     def of_state(self, state: InnerState, seat: int) -> Array:
         out = np.empty((1, self.size), np.float32)
         self._observe(state.slots, self.rules.raw_config, self._seats[seat], out)
-        return out.reshape(self._shape)
+        return out.reshape(self.shape)
 
     def of_rows(self, batch: InnerBatch, rows: Array, seats: Array) -> Array:
         return self.of_slots(batch.slots[rows], seats)
@@ -62,7 +62,7 @@ class CompiledObserver:
     def of_slots(self, slots: Array, seats: Array) -> Array:
         out = np.empty((len(slots), self.size), np.float32)
         self._observe(slots, self.rules.raw_config, seats, out)
-        return out.reshape(len(slots), *self._shape)
+        return out.reshape(len(slots), *self.shape)
 
     def fill(self, batch: InnerBatch, seats: Array, out: Array) -> None:
         self._observe(batch.slots, self.rules.raw_config, seats, out.reshape(len(batch), -1))

@@ -1,6 +1,6 @@
 """Whole games between random players, in compiled code."""
 
-from typing import Final, NamedTuple
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 import numpy as np
 
@@ -10,15 +10,18 @@ from meeplezoo.envs.core.memory import check_memory
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.randomness import new_streams
 
+if TYPE_CHECKING:
+    import torch
+
 _AT_ONCE: Final = 2048  # for each thread; Ctrl-C is seen only between calls of compiled code
 
 
 class Playouts(NamedTuple):
     """What `Game.playouts` returns."""
 
-    returns: Array
+    returns: Any
     """float64, shaped (games, players): each seat's result."""
-    decisions: Array
+    decisions: Any
     """int64, shaped (games,): how many choices the players made."""
 
 
@@ -36,3 +39,15 @@ def play_out(opening: InnerState, count: int, seed: int, threads: int) -> Playou
     for first in range(0, count, at_once):
         run_split(play, range(first, min(first + at_once, count)), threads)
     return result
+
+
+def play_out_on(
+    device: "torch.device", opening: InnerState, count: int, seed: int, threads: int
+) -> Playouts:
+    import torch
+
+    if device.type == "cpu":
+        return Playouts(*map(torch.from_numpy, play_out(opening, count, seed, threads)))
+    from meeplezoo.envs.core.gpu_playouts import play_out_on_gpu
+
+    return Playouts(*play_out_on_gpu(opening, count, seed, device))

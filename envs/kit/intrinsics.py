@@ -72,6 +72,19 @@ def lowest_bit(bits: int | np.uint64) -> int:
     return (int(bits) & -int(bits)).bit_length() - 1
 
 
+def wrapping_add(first: Any, second: Any) -> Any:
+    """The sum of two uint64, modulo 2**64.
+
+    In plain Python NumPy's operators warn of the overflow, and on a GPU its ufuncs do not compile.
+    """
+    return np.add(first, second)
+
+
+def wrapping_multiply(first: Any, second: Any) -> Any:
+    """The product of two uint64, modulo 2**64."""
+    return np.multiply(first, second)
+
+
 def _on_words(function: Callable[..., int], result: Any, emit: Callable[..., Any]) -> None:
     """Have compiled code emit instructions, on 64-bit words, where Python calls `function`."""
 
@@ -110,6 +123,8 @@ _on_words(bit, types.int64, lambda emit, word: emit.shl(word.type(1), word))
 _on_words(has, types.boolean, lambda emit, *words: emit.trunc(emit.ashr(*words), cgutils.bool_t))
 _on_words(count_bits, types.int64, lambda emit, word: emit.ctpop(word))
 _on_words(lowest_bit, types.int64, lambda emit, word: emit.cttz(word, cgutils.false_bit))
+_on_words(wrapping_add, types.uint64, lambda emit, *words: emit.add(*words))
+_on_words(wrapping_multiply, types.uint64, lambda emit, *words: emit.mul(*words))
 type_callable(peek)(lambda _context: lambda flag: types.int64)
 lower_builtin(peek, types.Array)(_load_anew)
 type_callable(scratch)(lambda _context: lambda: types.int64[::1])

@@ -10,6 +10,7 @@ from typing import Any, Final
 import numpy as np
 
 from meeplezoo.envs.kit.errors import check_whole
+from meeplezoo.envs.kit.intrinsics import wrapping_add, wrapping_multiply
 from meeplezoo.envs.kit.jit import compiled
 from meeplezoo.envs.kit.layout import Array
 
@@ -62,16 +63,15 @@ def _scramble_int(word: int) -> int:
 
 @compiled
 def _scramble(word: Any) -> Any:
-    # Ufuncs, not operators: uncompiled, NumPy's operators warn of the overflow that is meant here.
-    word = np.multiply(word ^ word >> np.uint64(30), np.uint64(_FIRST))
-    word = np.multiply(word ^ word >> np.uint64(27), np.uint64(_SECOND))
+    word = wrapping_multiply(word ^ word >> np.uint64(30), np.uint64(_FIRST))
+    word = wrapping_multiply(word ^ word >> np.uint64(27), np.uint64(_SECOND))
     return word ^ word >> np.uint64(31)
 
 
 @compiled
 def branch(word: Any, number: int) -> Any:
     """The word of a stream of its own for each number, from the word of another."""
-    return _scramble(np.add(_scramble(word), np.uint64(number))) | np.uint64(1)
+    return _scramble(wrapping_add(_scramble(word), np.uint64(number))) | np.uint64(1)
 
 
 @compiled
@@ -82,7 +82,7 @@ def below(stream: Array, bound: int) -> int:
         stream: The random stream that `resample` is handed: uint64, shaped (1,). It is advanced.
         bound: A number from 1 to below 2**31.
     """
-    stream[0] = np.add(stream[0], _STRIDE)
+    stream[0] = wrapping_add(stream[0], _STRIDE)
     return int(np.int64(_scramble(stream[0]) >> np.uint64(32))) * int(bound) >> 32
 
 

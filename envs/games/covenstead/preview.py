@@ -77,20 +77,15 @@ def grown(
     if feature.kind == CLOISTER:
         x, y = board.cell_place(pos, cell)
         return Feature(CLOISTER, 8 - board.tiles_around(pos, x, y), 0, 0, 0, 0), segments, absorbed
-    waiting = wide(SEGMENT_PORTS[design, turns, index]) & touching
-    while waiting:
-        port = lowest_bit(waiting)
-        twins = wide(roots[PORTS + port])
+    own = wide(SEGMENT_PORTS[design, turns, index])
+    while own & touching & ~met:
+        port = lowest_bit(own & touching & ~met)
         feature = joined(feature, feature_of(pos, wide(roots[port])))
-        absorbed, met = absorbed | bit(port), met | twins
-        while twins:  # a neighbour that touches two of the tile's segments joins them
-            other = wide(SEGMENT_AT[design, turns, lowest_bit(twins)])
-            if not has(segments, other):
-                segments |= bit(other)
-                feature = joined(feature, _new_part(pos, design, turns, other))
-                waiting |= wide(SEGMENT_PORTS[design, turns, other]) & touching
-            twins &= twins - 1
-        waiting &= ~met
+        absorbed, met = absorbed | bit(port), met | wide(roots[PORTS + port])
+        while met & ~own:  # a neighbour that touches two of the tile's segments joins them
+            other = wide(SEGMENT_AT[design, turns, lowest_bit(met & ~own)])
+            segments, own = segments | bit(other), own | wide(SEGMENT_PORTS[design, turns, other])
+            feature = joined(feature, _new_part(pos, design, turns, other))
     kind, gaps, pennants, meeples, tiles, cities = feature
     return (
         Feature(kind, gaps - 2 * count_bits(met), pennants, meeples, tiles, cities),

@@ -1,0 +1,62 @@
+"""All the compiled code that a game's environments and agents use, in parts."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+from meeplezoo.agents.loading import baselines, load_agent
+from meeplezoo.agents.networks.rows import compiled_gather
+from meeplezoo.envs.compiler.nonzeros import compress_rows
+from meeplezoo.envs.compiler.thread_pool import compiled_spin
+from meeplezoo.envs.core.decisions import LoneDecision
+from meeplezoo.envs.core.game import Game, rules_of
+from meeplezoo.envs.core.observers import whole_observer
+from meeplezoo.envs.core.strategy import strategy_of
+from meeplezoo.factories import batch_env
+
+
+class Part(NamedTuple):
+    title: str
+    compile: Callable[[], None]
+
+
+def parts_of(game: Game, gpu: str | None) -> list[Part]:
+    def part(title: str, compile_part: Callable[..., None], *arguments: object) -> Part:
+        return Part(f"{game.name}: {title}", functools.partial(compile_part, game, *arguments))
+
+    encodings = rules_of(game).definition.encodings
+    parts = [part("the rules", _rules), *(part(name, _encoding, name) for name in encodings)]
+    parts += [part(name, _agent, name) for name in baselines(game)]
+    if gpu:
+        parts += [part(f"{name} on {gpu}", _kernels, name, gpu) for name in encodings]
+    return parts
+
+
+def _rules(game: Game) -> None:
+    rules = rules_of(game)
+    rules.engine.compile_all()
+    rules.engine.observe(whole_observer(rules).encoding.write)
+    for compile_shared in (compiled_gather, compiled_spin, compress_rows):
+        compile_shared()
+
+
+def _encoding(game: Game, name: str) -> None:
+    rules = rules_of(game)
+    write = rules.definition.encodings[name].write
+    rules.engine.observe(write)
+    rules.engine.step(write)
+
+
+def _agent(game: Game, name: str) -> None:
+    strategy = strategy_of(load_agent(name, game, seed=0))
+    assert strategy is not None
+    batch = batch_env(game, 1, seed=0)  # whose game always has a decision to make
+    batch.reset()
+    strategy.compile(LoneDecision(batch.state(0).view()))
+
+
+def _kernels(game: Game, encoding: str, gpu: str) -> None:
+    batch = batch_env(game, 1, seed=0, encoder=encoding, compact=True, device=gpu)
+    batch.reset()
+    batch.step(batch.sample_actions())
+    game.playouts(1, seed=0, device=gpu)

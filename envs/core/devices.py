@@ -1,0 +1,41 @@
+"""The `device` argument, which asks for torch's tensors in place of NumPy's arrays."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import TYPE_CHECKING, TypeAlias
+
+from meeplezoo.envs.kit.errors import MissingExtraError, counted, quoted
+
+if TYPE_CHECKING:
+    import torch
+
+Device: TypeAlias = "str | torch.device"
+
+
+def check_device(device: object) -> torch.device:
+    """The CPU, or a GPU that is there, with its number."""
+    wants_gpu = str(device).startswith("cuda")
+    try:
+        import torch
+
+        if wants_gpu:
+            import numba_cuda  # noqa: F401
+    except ImportError as error:
+        extra = "cuda" if wants_gpu else "train"
+        raise MissingExtraError.naming(extra, f"device={quoted(str(device))}", error) from None
+    chosen = None
+    if isinstance(device, str | torch.device):
+        with contextlib.suppress(RuntimeError):
+            chosen = torch.device(device)
+    if chosen is None or chosen.type not in ("cpu", "cuda"):
+        raise ValueError(f"device must be 'cpu', 'cuda' or such as 'cuda:1', not {quoted(device)}")
+    if not wants_gpu:
+        return torch.device("cpu")
+    if (chosen.index or 0) >= (count := torch.cuda.device_count()):
+        found = f"torch finds {counted(count, 'CUDA GPU')}"
+        cause = found if torch.version.cuda else f"torch {torch.__version__} is built without CUDA"
+        raise ValueError(f"there is no GPU for device={quoted(str(device))}: {cause}")
+    return torch.device(
+        "cuda", torch.cuda.current_device() if chosen.index is None else chosen.index
+    )

@@ -1,0 +1,119 @@
+"""Many running games in a GPU's memory. Only `state` and `synchronize` wait for the GPU."""
+
+from typing import Any, Final
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from meeplezoo.envs.compiler import kernels
+from meeplezoo.envs.core.gpu import Gpu, padded, rules_failed
+from meeplezoo.envs.core.inner_batch import InnerBatch
+from meeplezoo.envs.core.inner_state import InnerState
+from meeplezoo.envs.core.rules import Rules
+from meeplezoo.envs.kit.errors import IllegalActionError
+
+# A log cannot grow without waiting, so the games share a fixed amount of memory.
+_LOGS_BYTES: Final = 1 << 30
+_SHORTEST_LOG: Final = 1024
+_LONGEST_LOG: Final = 65_536
+_NO_FAULT: Final = np.array([kernels.NO_ROW, 0, 0])
+
+
+def log_length(count: int) -> int:
+    return min(max(_LOGS_BYTES // (2 * count), _SHORTEST_LOG), _LONGEST_LOG)
+
+
+def bytes_per_game(rules: Rules, count: int) -> int:
+    return rules.slot_size + padded(rules.num_actions) + 2 * log_length(count) + 1
+
+
+class GpuBatch:
+    """As `InnerBatch`, and made from one whose games have just started. See `kernels` for faults."""
+
+    def __init__(self, gpu: Gpu, games: InnerBatch) -> None:
+        self.gpu, self.rules, self._origins = gpu, games.rules, games.origins
+        count, num_actions = games.masks.shape
+        self.config, self.slots = gpu.upload(self.rules.raw_config), gpu.upload(games.slots)
+        self._masks = self.slots.new_zeros((count, padded(num_actions)), dtype=torch.int8)
+        self.masks[:] = gpu.upload(games.masks)
+        self._logs = self.slots.new_empty((count, log_length(count)), dtype=torch.int16)
+        self._starts = gpu.upload(np.concatenate([state.slots for state in games.origins]))
+        self.failed = self._masks.new_zeros(count)
+        self._fault, self._alarm = gpu.upload(_NO_FAULT), gpu.new_alarm()
+
+    def __len__(self) -> int:
+        return len(self.slots)
+
+    @property
+    def masks(self) -> Tensor:
+        return self._masks[:, : self.rules.num_actions]
+
+    def step(
+        self,
+        actions: Tensor,
+        reward: int,
+        finals: Tensor,
+        players: Tensor,
+        results: tuple[Tensor, ...],
+    ) -> None:
+        """Play the actions, unless one of them or of an earlier step's is illegal."""
+        faults = (self.failed, self._fault)
+        self.gpu.launch(kernels.check_actions, len(self), self._masks, actions, *faults)
+        self._masks.zero_()
+        arrays = (self.slots, self._masks, self._logs, self._starts)
+        inputs, outputs = (arrays, self.config, actions, reward), (finals, players, results)
+        self.gpu.launch(kernels.step, len(self), *inputs, *outputs, *faults, self._alarm)
+
+    def sample_actions(self, streams: Tensor) -> Tensor:
+        actions = streams.new_empty(len(self))
+        self.gpu.launch(kernels.sample_actions, len(self), self._masks, streams, actions)
+        return actions
+
+    def state(self, row: int) -> InnerState:
+        self.synchronize()
+        state, length = self._one_game(row)
+        if length > self._logs.shape[1]:
+            raise ValueError(
+                f"game {row} has had {length:,} moves, and a batch of this size on a GPU keeps only "
+                f"the first {self._logs.shape[1]:,} of a game's history; a smaller batch keeps more"
+            )
+        return state
+
+    def raise_known_fault(self) -> None:
+        if self._alarm[0]:
+            self.synchronize()
+
+    def synchronize(self) -> None:
+        self.gpu.wait()
+        if len(failed := self.failed.nonzero()):
+            raise rules_failed(f"game {int(failed[0])} of the batch")
+        row, action, _ = self._fault.tolist()
+        if row != kernels.NO_ROW:
+            self._fault.copy_(self.gpu.upload(_NO_FAULT))
+            self._alarm[0] = 0
+            try:
+                self._one_game(row)[0].check(action)
+            except IllegalActionError as error:
+                raise IllegalActionError(
+                    f"game {row} of the batch: {error}. No game has moved since that step"
+                ) from None
+
+    def _one_game(self, row: int) -> tuple[InnerState, int]:
+        """With the number of its moves, some of which its log may lack."""
+        tensors = (
+            self.slots[row, None],
+            self.masks[row, None],
+            self._logs[row, None],
+            self._starts,
+        )
+        game = InnerBatch(self.rules, self._origins, [one.numpy(force=True) for one in tensors])
+        return game.state(0), int(game.field("length")[0])
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.synchronize()
+        return vars(self) | {"gpu": self.gpu.device, "_alarm": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        gpu = Gpu(state["gpu"], state["rules"].definition)
+        vars(self).update(state, gpu=gpu, _alarm=gpu.new_alarm())
