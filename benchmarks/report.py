@@ -20,7 +20,7 @@ GAMES = ("hununga", "viginti", "covenstead", "wiraqocha")
 PEERS = {
     "pettingzoo": ("PettingZoo Connect Four, AEC", 84),
     "openspiel": ("OpenSpiel backgammon, from Python", 200),
-    "pgx": ("Pgx Connect Four, batch, all cores", 84),
+    "pgx": ("Pgx Connect Four, all cores, best batch", 84),
     "bots": ("OpenSpiel backgammon, C++ bots", 0),
 }
 WAYS = {
@@ -28,6 +28,8 @@ WAYS = {
     "one": "batch",
     "two": "batch, two threads",
     "copy": "batch, `copy=True`",
+    "dense": "best dense batch",
+    "compact": "best compact batch",
     "playouts": "playouts",
 }
 PACKAGES = ("numba", "numpy", "torch", "sb3-contrib", "pettingzoo", "open-spiel", "pgx", "jax")
@@ -43,7 +45,7 @@ def spread(values: Iterable[float]) -> str:
 
 
 def ratios(results: dict[str, Any]) -> Iterator[list[str]]:
-    rates = {name: np.array(rounds) for name, rounds in results["throughput"].items()}
+    rates = {name: np.array(rounds) for name, rounds in results["throughput"]["rates"].items()}
 
     def versus(ours: str, theirs: str) -> str:
         return spread(rates[ours][:, 0] / rates[theirs][:, 0])
@@ -51,7 +53,9 @@ def ratios(results: dict[str, Any]) -> Iterator[list[str]]:
     for name in GAMES:
         yield [f"{name}, AEC", "PettingZoo", versus(f"aec {name}", "pettingzoo")]
     for name in GAMES:
-        yield [f"{name}, batch", "OpenSpiel from Python", versus(f"one {name}", "openspiel")]
+        for way in ("dense", "compact"):
+            ratio = versus(f"{way} {name}", "openspiel")
+            yield [f"{name}, {WAYS[way]}", "OpenSpiel from Python", ratio]
     for name in ("hununga", "viginti"):
         yield [f"{name}, two threads", "Pgx", versus(f"two {name}", "pgx")]
     for name in GAMES:
@@ -66,11 +70,15 @@ def ratios(results: dict[str, Any]) -> Iterator[list[str]]:
 
 def rates(results: dict[str, Any]) -> Iterator[list[object]]:
     def cells(key: str) -> tuple[str, float, float]:
-        decisions, games = np.array(results["throughput"][key]).T
+        decisions, games = np.array(results["throughput"]["rates"][key]).T
         return spread(decisions), np.median(decisions), np.median(games)
 
+    def size(key: str) -> str:
+        best = results["throughput"]["sizes"]
+        return f" ({best[key]:,})" if key in best else ""
+
     for key, (title, numbers) in PEERS.items():
-        yield [title, cells(key)[0], figure(cells(key)[2]), numbers or "none", ""]
+        yield [title + size(key), cells(key)[0], figure(cells(key)[2]), numbers or "none", ""]
     yield [
         "plain Carcassonne, playouts",
         cells("carcassonne")[0],
@@ -83,9 +91,9 @@ def rates(results: dict[str, Any]) -> Iterator[list[object]]:
             shown, rate, _ = cells(f"{way} {name}")
             share = rate * (4 * facts["observation"] + facts["actions"]) / results["bandwidth"]
             numbers = "none" if way == "playouts" else f"{facts['observation']:,}"
-            batched = way not in ("aec", "playouts")
+            batched = way not in ("aec", "compact", "playouts")
             yield [
-                f"{name}, {title}",
+                f"{name}, {title}" + size(f"{way} {name}"),
                 shown,
                 figure(rate / facts["length"]),
                 numbers,
@@ -125,13 +133,15 @@ def learning(results: dict[str, Any]) -> Iterator[list[str]]:
 def chart(results: dict[str, Any], path: Path) -> None:
     groups = (
         ("One game from Python", "aec", ["pettingzoo", "openspiel"]),
-        ("Batch of 1,024, two cores", "two", ["pgx"]),
+        ("Batches on two cores", "two", ["pgx"]),
     )
     drawing, panels = plt.subplots(1, 2, figsize=(11, 3), layout="constrained")
     for panel, (title, way, peers) in zip(panels, groups, strict=True):
         bars = {name.capitalize(): f"{way} {name}" for name in GAMES}
         bars |= {PEERS[peer][0].partition(",")[0]: peer for peer in peers}
-        rounds = np.array([results["throughput"][key] for key in bars.values()])[:, :, 0] / 1000
+        rounds = (
+            np.array([results["throughput"]["rates"][key] for key in bars.values()])[:, :, 0] / 1000
+        )
         middle = np.median(rounds, axis=1)
         whiskers = (middle - rounds.min(axis=1), rounds.max(axis=1) - middle)
         colours = ["#2a6f97"] * len(GAMES) + ["#9a9a9a"] * len(peers)

@@ -1,12 +1,12 @@
 """Measures us and the peers in one run, and rewrites the figures of docs/performance.md."""
 
 import argparse
+import functools
 import json
 import os
 import subprocess
 import sys
 import tempfile
-import time
 import timeit
 from collections.abc import Callable
 from pathlib import Path
@@ -20,28 +20,20 @@ from meeplezoo.envs.core.game import rules_of
 import report
 import workloads
 from report import GAMES
+from workloads import best_size, run_for
 
 HERE = Path(__file__).parent
+OUR_SIZES = (64, 128, 256, 512, 1024)
+PGX_SIZES = (256, 1024, 4096, 16_384)
 FIRST_USE = (
     "import meeplezoo as mz; b = mz.batch_env({!r}, 8); b.reset(); b.step(b.sample_actions())"
 )
 
 
-def run_for(task: workloads.Task, seconds: float) -> tuple[float, float]:
-    """Decisions a second, and games a second."""
-    started = time.perf_counter()
-    decisions = games = 0
-    while (elapsed := time.perf_counter() - started) < seconds:
-        made, finished = task()
-        decisions, games = decisions + made, games + finished
-    return decisions / elapsed, games / elapsed
-
-
-def throughput(rounds: int, seconds: float) -> dict[str, list[tuple[float, float]]]:
+def throughput(rounds: int, seconds: float) -> dict[str, Any]:
     tasks = {
         "pettingzoo": workloads.pettingzoo_connect_four(),
         "openspiel": workloads.openspiel_backgammon(),
-        "pgx": workloads.pgx_connect_four(),
         "bots": workloads.openspiel_bots(),
         "carcassonne": workloads.playouts("covenstead", ritual=False),
         "one unshared": workloads.unshared_work(1),
@@ -53,6 +45,13 @@ def throughput(rounds: int, seconds: float) -> dict[str, list[tuple[float, float
         tasks[f"two {name}"] = workloads.batch(name, threads=2)
         tasks[f"copy {name}"] = workloads.batch(name, copy=True)
         tasks[f"playouts {name}"] = workloads.playouts(name)
+    sized = {"pgx": (functools.partial(workloads.pgx_batch, "connect_four"), PGX_SIZES)}
+    for name in GAMES:
+        for form in ("dense", "compact"):
+            make = functools.partial(workloads.batch, name, compact=form == "compact")
+            sized[f"{form} {name}"] = (make, OUR_SIZES)
+    best = {key: best_size(make, sizes, seconds) for key, (make, sizes) in sized.items()}
+    tasks |= {key: make(best[key]) for key, (make, _) in sized.items()}
     for task in tasks.values():  # compile, and get past the openings
         task()
         run_for(task, seconds)
@@ -60,7 +59,7 @@ def throughput(rounds: int, seconds: float) -> dict[str, list[tuple[float, float
     for _ in range(rounds):
         for name, task in tasks.items():
             results[name].append(run_for(task, seconds))
-    return results
+    return {"rates": results, "sizes": best}
 
 
 def microseconds(call: Callable[[], object]) -> float:

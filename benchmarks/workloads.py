@@ -1,7 +1,8 @@
 """Uniformly random play, ours and the peers'. Each function gives a task to call repeatedly."""
 
 import random
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,28 @@ import numpy as np
 import meeplezoo as mz
 
 BATCH = 1024
+_STEPS_AHEAD = 50  # queued without waiting, as JAX and CUDA are meant to be used
 Task = Callable[[], tuple[int, int]]  # gives the decisions made and the games finished
+
+
+def run_for(task: Task, seconds: float) -> tuple[float, float]:
+    """Decisions a second, and games a second."""
+    started = time.perf_counter()
+    decisions = games = 0
+    while (elapsed := time.perf_counter() - started) < seconds:
+        made, finished = task()
+        decisions, games = decisions + made, games + finished
+    return decisions / elapsed, games / elapsed
+
+
+def best_size(make: Callable[[int], Task], sizes: Iterable[int], seconds: float) -> int:
+    def rate(size: int) -> float:
+        task = make(size)
+        task()  # compile, and get past the openings
+        run_for(task, seconds)
+        return max(run_for(task, seconds / 3)[0] for _ in range(3))
+
+    return max(sizes, key=rate)
 
 
 def aec(env: Any) -> Task:
@@ -28,13 +50,39 @@ def aec(env: Any) -> Task:
     return play
 
 
-def batch(name: str, *, threads: int = 1, copy: bool = False, size: int = BATCH) -> Task:
-    env = mz.batch_env(name, size, seed=0, threads=threads, copy=copy)
+def batch(name: str, size: int = BATCH, *, copy: bool = False, **keywords: Any) -> Task:
+    env = mz.batch_env(name, size, seed=0, copy=copy, **keywords)
     env.reset()
 
     def play() -> tuple[int, int]:
         step = env.step(env.sample_actions())
         return size, np.count_nonzero(step.terminated) + np.count_nonzero(step.truncated)
+
+    return play
+
+
+def gpu_batch(name: str, size: int) -> Task:
+    """Its steps are replayed from a CUDA graph, as Pgx's are from one compiled call."""
+    import torch
+
+    env = mz.batch_env(name, size, seed=0, copy=False, device="cuda")
+    env.reset()
+    finished, graph = torch.zeros((), dtype=torch.int64, device="cuda"), torch.cuda.CUDAGraph()
+
+    def step() -> None:
+        made = env.step(env.sample_actions())
+        finished.add_((made.terminated | made.truncated).sum())
+
+    step()
+    with torch.cuda.graph(graph):
+        step()
+
+    def play() -> tuple[int, int]:
+        finished.zero_()
+        for _ in range(_STEPS_AHEAD):
+            graph.replay()
+        env.synchronize()
+        return _STEPS_AHEAD * size, int(finished)
 
     return play
 
@@ -90,29 +138,29 @@ def openspiel_bots() -> Task:
     return play
 
 
-def pgx_connect_four() -> Task:
+def pgx_batch(name: Any, size: int) -> Task:
     import jax
     import pgx
     from pgx.experimental import act_randomly, auto_reset
 
-    env = pgx.make("connect_four")
+    env = pgx.make(name)
     advance = jax.vmap(auto_reset(env.step, env.init))
 
     @jax.jit
     def step(state: Any, key: Any, finished: Any) -> tuple[Any, Any, Any]:
         key, choosing, resetting = jax.random.split(key, 3)
         actions = act_randomly(choosing, state.legal_action_mask)
-        state = advance(state, actions, jax.random.split(resetting, BATCH))
+        state = advance(state, actions, jax.random.split(resetting, size))
         return state, key, finished + state.terminated.sum()
 
     key = jax.random.PRNGKey(0)
-    state = jax.vmap(env.init)(jax.random.split(key, BATCH))
+    state = jax.vmap(env.init)(jax.random.split(key, size))
 
     def play() -> tuple[int, int]:
         nonlocal state, key
         finished = jax.numpy.int32(0)
-        for _ in range(50):  # dispatched without waiting, as JAX is meant to be used
+        for _ in range(_STEPS_AHEAD):
             state, key, finished = step(state, key, finished)
-        return 50 * BATCH, int(finished)
+        return _STEPS_AHEAD * size, int(finished)
 
     return play

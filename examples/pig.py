@@ -111,6 +111,5 @@ if __name__ == "__main__":
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
     returns, _ = mz.load_game("pig").playouts(100_000, seed=0, device=device)
-    print(
-        f"In random play on {device}, the first seat wins {(returns[:, 0] > 0).double().mean():.1%}."
-    )
+    share = (returns[:, 0] > 0).double().mean()
+    print(f"In random play on {device}, the first seat wins {share:.1%}.")

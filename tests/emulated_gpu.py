@@ -53,7 +53,9 @@ class HostGpu(gpu.Gpu):
 
 class SimulatedGpu(HostGpu):
     def launch(self, kernel, threads, *args, encode=None):
-        compiled = cuda_engine.kernel_for(self._definition, CAPABILITY, kernel, encode)
+        jit = cuda_engine.cuda.jit  # the simulator's, which lacks the keyword `lto`
+        with mock.patch.object(cuda_engine.cuda, "jit", lambda *a, lto=False, **k: jit(*a, **k)):
+            compiled = cuda_engine.kernel_for(self._definition, CAPABILITY, kernel, encode)
         compiled[threads + 1, 1](*as_numpy(args))
 
 
@@ -84,10 +86,11 @@ def kernel_of(definition, kernel, encode=None):
     from numba.cuda import codegen, compiler, dispatcher  # which the simulator lacks
 
     card = SimpleNamespace(compute_capability=CAPABILITY)
+    context = SimpleNamespace(device=card)
     with (
-        mock.patch.object(dispatcher, "get_current_device", lambda: card),
-        mock.patch.object(compiler, "get_current_device", lambda: card),
-        mock.patch.object(codegen.devices, "get_context", lambda: SimpleNamespace(device=card)),
+        mock.patch.object(dispatcher, "get_current_device", return_value=card),
+        mock.patch.object(compiler, "get_current_device", return_value=card),
+        mock.patch.object(codegen.devices, "get_context", return_value=context),
         mock.patch.object(dispatcher._Kernel, "bind"),
     ):
         jitted = cuda_engine.kernel_for(definition, CAPABILITY, kernel, encode)

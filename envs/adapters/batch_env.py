@@ -150,8 +150,9 @@ class BatchEnv:
             settings.compact or self._on_gpu
         ):
             raise ValueError(
-                f"{'compact=True' if settings.compact else 'a GPU'} needs one of the game's compiled "
-                f"encodings ({', '.join(rules.definition.encodings)}), not an encoder in Python"
+                f"{'compact=True' if settings.compact else 'a GPU'} needs one of the game's "
+                f"compiled encodings ({', '.join(rules.definition.encodings)}), not an encoder "
+                "in Python"
             )
         shape = (self.num_envs, *self.observation_space.shape)
         dense = 0 if settings.compact or self._on_gpu else 4 * math.prod(shape)

@@ -35,7 +35,7 @@ class Compiler:
         self._rules = ModuleType("rules")  # Numba looks up a module's members while compiling
         vars(self._rules).update({name: _as_callee(value) for name, value in rules.items()})
 
-    def compile(self, driver: Any, signature: Signature, **more: Any) -> Any:
+    def compile(self, driver: Any, signature: Signature, **more: Any) -> Callable[..., Any]:
         """The driver, for the given argument types only, with `more` among its globals."""
         clone = self.clone(driver, **more)
         with event.install_listener("numba:compile", Notice(self._title)):

@@ -41,7 +41,8 @@ SIGNATURES: Final[dict[Driver, str]] = {
     f"{_FAILED}, {NUMBERS}, {NUMBERS})",
     kernels.observe: f"({SLOTS}, {CONFIG}, {_TABLE}, {FLOATS}, {_FAILED})",
     kernels.sample_actions: f"({MASKS}, {_TABLE}, {NUMBERS})",
-    kernels.playouts: f"({SLOTS}, {CONFIG}, {_TABLE}, float64[:, ::1], {NUMBERS}, {SLOTS}, {MASKS})",
+    kernels.playouts: f"({SLOTS}, {CONFIG}, {_TABLE}, float64[:, ::1], {NUMBERS}, "
+    f"{SLOTS}, {MASKS})",
     kernels.count_nonzeros: f"({FLOATS}, {_COUNTS})",
     kernels.take_nonzeros: f"({FLOATS}, {_COUNTS}, {_COUNTS}, int32[::1], float32[::1])",
 }

@@ -53,6 +53,7 @@ class CompactObservation:
         """The same observations as a batch without `compact` gives them."""
         values, rows = self.values, len(self.offsets) - 1
         lengths = self.offsets[1:] - self.offsets[:-1]
+        row: Any
         if isinstance(values, np.ndarray):
             out, row = np.zeros(self.shape, np.float32), np.arange(rows).repeat(lengths)
         else:

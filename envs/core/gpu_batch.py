@@ -29,7 +29,7 @@ def bytes_per_game(rules: Rules, count: int) -> int:
 
 
 class GpuBatch:
-    """As `InnerBatch`, and made from one whose games have just started. See `kernels` for faults."""
+    """As `InnerBatch`, made from one whose games have just begun. `kernels` explains faults."""
 
     def __init__(self, gpu: Gpu, games: InnerBatch) -> None:
         self.gpu, self.rules, self._origins = gpu, games.rules, games.origins
@@ -75,8 +75,8 @@ class GpuBatch:
         state, length = self._one_game(row)
         if length > self._logs.shape[1]:
             raise ValueError(
-                f"game {row} has had {length:,} moves, and a batch of this size on a GPU keeps only "
-                f"the first {self._logs.shape[1]:,} of a game's history; a smaller batch keeps more"
+                f"game {row} has had {length:,} moves, and a batch of this size on a GPU keeps "
+                f"only the first {self._logs.shape[1]:,} of them; a smaller batch keeps more"
             )
         return state
 

@@ -29,6 +29,8 @@ class CompiledObserver:
             )
         if encoding.rows_from:
             check_choice("field for rows_from", encoding.rows_from, lengths)
+        for field in encoding.derived:
+            check_choice("derived field", field, lengths)
         self.fields: dict[str, slice] = {}
         self.size = 0
         for field, length in lengths.items():
@@ -50,6 +52,13 @@ class CompiledObserver:
     def action_rows(self) -> list[ActionRows]:
         groups = self.encoding.action_rows
         return list(groups(self.rules.config, self.fields)) if groups else []
+
+    def board_inputs(self) -> Array:
+        """The indices of the numbers after the summary that are not derived from others."""
+        wanted = np.arange(self.size) >= self.trunk_size
+        for field in self.encoding.derived:
+            wanted[self.fields[field]] = False
+        return np.flatnonzero(wanted)
 
     def of_state(self, state: InnerState, seat: int) -> Array:
         out = np.empty((1, self.size), np.float32)
@@ -95,6 +104,9 @@ class CustomObserver:
 
     def action_rows(self) -> list[ActionRows]:
         return []
+
+    def board_inputs(self) -> Array:
+        return np.zeros(0, np.int64)
 
     def of_view(self, view: View) -> Array:
         observation = np.array(self._encoder(view), self.space.dtype)

@@ -49,8 +49,10 @@ class Encoding:
         bounds: The least and the greatest number that `out` may hold.
         action_rows: `(config, fields)`, where `fields` has each part's slice. It returns the
             `ActionRows` that say which numbers describe which action.
-        rows_from: The first of the closing fields that serve only as such rows. A network's trunk
-            does not read them.
+        rows_from: The field at which the summary of the position ends. The trunk of the algorithm
+            "ppo" reads only the summary. That of "selfplay" reads the rest as a sparse input.
+        derived: Fields after the summary that follow from the others, such as previews of the
+            actions. A network reads them only as rows.
 
     Example:
         >>> def write(pos, config, seat, out):
@@ -64,6 +66,7 @@ class Encoding:
     bounds: tuple[float, float] = (0.0, 1.0)
     action_rows: Callable[[Any, Mapping[str, slice]], Sequence[ActionRows]] | None = None
     rows_from: str | None = None
+    derived: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -206,11 +206,16 @@ def write_surroundings(pos: Position, cell: int, out: Array) -> None:
 @compiled
 def tally(pos: Position, config: Config, feature: Feature, sign: int, row: Array) -> None:
     """Add a feature's part to a placement's row, or take it away."""
-    if not feature.meeples:
+    if feature.meeples:
+        tally_claimed(pos, feature, sign, row)
+    else:
         column = _ROW.free_finished if is_finished(feature) else _ROW.free_open
         column = _ROW.free_field if feature.kind == FIELD else column
         row[column] = max(row[column], worth(pos, feature))
-        return
+
+
+@compiled
+def tally_claimed(pos: Position, feature: Feature, sign: int, row: Array) -> None:
     winners, points = leaders(feature.meeples), sign * worth(pos, feature)
     mine = winners >> wide(pos.mover) & 1
     rivals = count_bits(winners) - mine
@@ -296,5 +301,6 @@ ENCODINGS: Final = {
         bounds=(-1.0, 1.0),
         action_rows=_choice_rows,
         rows_from="tiles",
+        derived=("meeple_choices", "cells", "placements"),
     )
 }

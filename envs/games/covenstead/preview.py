@@ -64,34 +64,40 @@ def _new_part(pos: Position, design: int, turns: int, index: int) -> Feature:
 
 
 @compiled
-def grown(
-    pos: Position, cell: int, turns: int, index: int, roots: Array
-) -> tuple[Feature, int, int]:
-    """The feature that a segment of the tile in hand would be part of.
+def grown(pos: Position, turns: int, index: int, roots: Array) -> tuple[Feature, int, int]:
+    """The city, road or field that a segment of the tile in hand would be part of.
 
     Also gives a bit for each of the tile's segments in it, and a port for each feature it absorbs.
     """
     design, touching = wide(pos.in_hand), wide(roots[TOUCHING])
-    feature = _new_part(pos, design, turns, index)
+    feature, own = _new_part(pos, design, turns, index), _ports(design, turns, index)
     segments, absorbed, met = bit(index), 0, 0
-    if feature.kind == CLOISTER:
-        x, y = board.cell_place(pos, cell)
-        return Feature(CLOISTER, 8 - board.tiles_around(pos, x, y), 0, 0, 0, 0), segments, absorbed
-    own = wide(SEGMENT_PORTS[design, turns, index])
     while own & touching & ~met:
         port = lowest_bit(own & touching & ~met)
-        feature = joined(feature, feature_of(pos, wide(roots[port])))
-        absorbed, met = absorbed | bit(port), met | wide(roots[PORTS + port])
+        feature = joined(feature, feature_of(pos, roots[port]))
+        absorbed, met = absorbed | bit(port), met | roots[PORTS + port]
         while met & ~own:  # a neighbour that touches two of the tile's segments joins them
             other = wide(SEGMENT_AT[design, turns, lowest_bit(met & ~own)])
-            segments, own = segments | bit(other), own | wide(SEGMENT_PORTS[design, turns, other])
+            segments, own = segments | bit(other), own | _ports(design, turns, other)
             feature = joined(feature, _new_part(pos, design, turns, other))
-    kind, gaps, pennants, meeples, tiles, cities = feature
-    return (
-        Feature(kind, gaps - 2 * count_bits(met), pennants, meeples, tiles, cities),
-        segments,
-        absorbed,
-    )
+    return _with_gaps(feature, feature.gaps - 2 * count_bits(met)), segments, absorbed
+
+
+@compiled
+def _ports(design: int, turns: int, index: int) -> int:
+    return wide(SEGMENT_PORTS[design, turns, index])
+
+
+@compiled
+def _with_gaps(feature: Feature, gaps: int) -> Feature:
+    kind, _, pennants, meeples, tiles, cities = feature
+    return Feature(kind, gaps, pennants, meeples, tiles, cities)
+
+
+@compiled
+def _new_cloister(pos: Position, cell: int) -> Feature:
+    x, y = board.cell_place(pos, cell)
+    return Feature(CLOISTER, 8 - board.tiles_around(pos, x, y), 0, 0, 0, 0)
 
 
 @compiled
@@ -103,7 +109,9 @@ def visit(
     for index in range(SEGMENT_COUNT[pos.in_hand]):
         if has(done, index):
             continue
-        feature, segments, absorbed = grown(pos, cell, turns, index, roots)
+        feature, segments, absorbed = grown(pos, turns, index, roots)
+        if feature.kind == CLOISTER:
+            feature = _new_cloister(pos, cell)
         done |= segments
         note(pos, config, feature, 1, row)
         while absorbed and feature.meeples:

@@ -215,4 +215,5 @@ ENCODING: Final = Encoding(
     bounds=(-1.0, 1.0),
     action_rows=_choice_rows,
     rows_from="claims",
+    derived=("meeple_choices", "placements"),
 )

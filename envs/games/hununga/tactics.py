@@ -204,5 +204,9 @@ def _choice_rows(config: Config, fields: Mapping[str, slice]) -> list[ActionRows
 
 
 ENCODING: Final = Encoding(
-    write=write, fields=lambda _: FIELDS, action_rows=_choice_rows, rows_from="uses"
+    write=write,
+    fields=lambda _: FIELDS,
+    action_rows=_choice_rows,
+    rows_from="uses",
+    derived=("uses", "squares"),
 )

@@ -165,6 +165,7 @@ ENCODINGS: Final = {
         fields=lambda config: FACTS | as_planes(config.area, PLANES),
         action_rows=square_rows,
         rows_from="pawns",
+        derived=("prospects",),
     ),
     "planes": Encoding(
         write=write_planes,

@@ -197,4 +197,10 @@ def _square_rows(config: Config, fields: Mapping[str, slice]) -> list[ActionRows
     return [ActionRows(SQUARE + np.arange(config.area), rows)]
 
 
-ENCODING: Final = Encoding(write=write, fields=_fields, action_rows=_square_rows, rows_from="pawns")
+ENCODING: Final = Encoding(
+    write=write,
+    fields=_fields,
+    action_rows=_square_rows,
+    rows_from="pawns",
+    derived=("prospects", "safety", "squares"),
+)

@@ -244,5 +244,9 @@ def _argument_rows(config: Config, fields: Mapping[str, slice]) -> list[ActionRo
 
 
 ENCODING: Final = Encoding(
-    write=write, fields=lambda _: FIELDS, action_rows=_argument_rows, rows_from="discs"
+    write=write,
+    fields=lambda _: FIELDS,
+    action_rows=_argument_rows,
+    rows_from="discs",
+    derived=("tile_attacks", "die_attacks", "die_values"),
 )

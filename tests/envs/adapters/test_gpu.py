@@ -1,4 +1,4 @@
-"""The batch on a GPU. Each test runs on an emulated one, and under `make test-gpu` on a real one."""
+"""The batch on a GPU. Each test runs on an emulated one, and by `make test-gpu` on a card."""
 
 import copy
 import dataclasses
