@@ -8,9 +8,9 @@ from typing import Any
 from meeplezoo.envs.core.game import Game, load_game, observer_for
 from meeplezoo.envs.core.memory import check_memory
 from meeplezoo.envs.kit.errors import MissingExtraError
-from meeplezoo.training.runs.configuring import configure, settings_in, stored_form
+from meeplezoo.training.runs.configuring import configure, games_of, settings_in, stored_form
 from meeplezoo.training.runs.run_folder import running_in, stored_run
-from meeplezoo.training.runs.settings import TrainConfig, rollout_size
+from meeplezoo.training.runs.settings import PPO, SELFPLAY, TrainConfig, check_applies, rollout_size
 
 
 def train(
@@ -23,14 +23,17 @@ def train(
     progress: bool = True,
     **settings: Any,
 ) -> Path:
-    """Train a policy by self-play with MaskablePPO. It needs the extra `train`.
+    """Train a policy by self-play, or against other agents. It needs the extra `train`.
+
+    `algorithm="selfplay"` is the fast trainer, which learns from every seat. The default, "ppo", is
+    Stable-Baselines3's MaskablePPO.
 
     Args:
         game: A game's name, or a `Game`.
         out: A new or empty folder for the run's policies, checkpoint and learning curve.
         config: A TOML file of settings and options, or a whole `TrainConfig`.
         resume: Go on with the run in `out`, if there is one.
-        callbacks: Stable-Baselines3 callbacks.
+        callbacks: Stable-Baselines3 callbacks, for the algorithm "ppo".
         progress: Show progress on standard error.
         **settings: Fields of `TrainConfig`, and the game's options. They override `config`.
 
@@ -46,14 +49,23 @@ def train(
     folder, given = Path(out).expanduser(), settings_in(config, load_game(game)) | settings
     stored = stored_run(folder, resume)
     game, chosen = configure(game, given, stored)
-    games = [load_game(game, players=count) for count in chosen.player_counts] or [game]
+    games = games_of(game, chosen)
+    callbacks = callbacks if isinstance(callbacks, Sequence) else [callbacks]
+    if callbacks:
+        check_applies("callbacks", PPO, chosen.algorithm)
     _check_size(game, chosen)
+    claim = running_in(folder, game, stored_form(chosen), stored)
     try:
-        from meeplezoo.training.sb3.learner import Learner
+        if chosen.algorithm == SELFPLAY:
+            from meeplezoo.training.selfplay.trainer import train_by_selfplay
+        else:
+            from meeplezoo.training.sb3.learner import Learner
     except ImportError as error:
         raise MissingExtraError.naming("train", "training", error) from None
-    learner = Learner(games, chosen, callbacks if isinstance(callbacks, Sequence) else [callbacks])
-    with running_in(folder, game, stored_form(chosen), stored):
+    if chosen.algorithm == SELFPLAY:
+        return train_by_selfplay(games, chosen, folder, claim, progress)
+    learner = Learner(games, chosen, callbacks)
+    with claim:
         return learner.run(folder, progress)
 
 
@@ -61,4 +73,6 @@ def _check_size(game: Game, config: TrainConfig) -> None:
     observer = observer_for(game, config.encoder)
     kept = observer.trunk_size if config.policy == "rows" else observer.size
     stored = rollout_size(config) * (8 * kept + 8 * game.num_actions)
+    if config.device.startswith("cuda") and config.algorithm == SELFPLAY:
+        return  # its rollouts stay on the GPU
     check_memory("a rollout", stored + config.num_envs * 12 * observer.size)

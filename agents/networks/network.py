@@ -1,6 +1,7 @@
 """The network that `train` makes, run in NumPy so that playing needs no torch.
 
-docs/training.md describes its weights. `training/sb3/policy.py` is the same network in torch.
+docs/training.md describes its weights. `training/selfplay/network.py` is the same network in torch,
+and `training/sb3/policy.py` is the same without the board and the values.
 """
 
 from collections.abc import Mapping
@@ -20,11 +21,15 @@ class Network:
     """From observations and masks to logits. Raises ValueError if the weights do not fit."""
 
     def __init__(self, weights: Weights, inputs: int, actions: int) -> None:
-        unread = dict(weights)
+        self.weights, unread = weights, dict(weights)
         self._trunk = _Dense(unread, "trunk")
         self._head = _Dense(unread, "head", self._trunk.outputs, actions)
         if self._trunk.inputs > inputs:
             raise ValueError(f"it reads {self._trunk.inputs} numbers of an observation of {inputs}")
+        self._board = _Board(unread, inputs, self._trunk) if "board.weight" in unread else None
+        self._value: _Dense | None = None
+        if "value.0.weight" in unread:
+            self._value = _Dense(unread, "value", self._trunk.outputs)
         self._scorers: list[_RowScorer] = []
         while (name := f"rows.{len(self._scorers)}") + ".actions" in unread:
             self._scorers.append(_RowScorer(unread, name, self._trunk.outputs, inputs, actions))
@@ -33,11 +38,29 @@ class Network:
 
     def identity(self) -> Identity:
         scorers = [scorer.identity() for scorer in self._scorers]
-        return Identity([self._trunk.identity(), self._head.identity(), scorers])
+        more = [part.identity() for part in (self._board, self._value) if part]
+        return Identity([self._trunk.identity(), self._head.identity(), scorers, *more])
+
+    @property
+    def value_seats(self) -> int:
+        """For how many seats it gives a value. In format 1 that is none."""
+        return self._value.outputs if self._value else 0
 
     def __call__(self, observations: Array, masks: Array) -> Array:
+        return self._logits(*self._summarise(observations), masks)
+
+    def evaluate(self, observations: Array, masks: Array) -> tuple[Array, Array]:
+        """The logits, and each seat's expected return from the viewer on."""
+        assert self._value is not None
+        flat, summary = self._summarise(observations)
+        return self._logits(flat, summary, masks), self._value(summary)
+
+    def _summarise(self, observations: Array) -> tuple[Array, Array]:
         flat = observations.reshape(len(observations), -1).astype(np.float32, copy=False)
-        summary = _relu(self._trunk(flat[:, : self._trunk.inputs]))
+        board = self._board(flat) if self._board else None
+        return flat, _relu(self._trunk(flat[:, : self._trunk.inputs], board))
+
+    def _logits(self, flat: Array, summary: Array, masks: Array) -> Array:
         logits = self._head(summary)
         for scorer in self._scorers:
             scorer.add_to(logits, flat, summary, masks)
@@ -59,18 +82,40 @@ class _Dense:
                 raise ValueError(f"the layer {layer} does not fit the one before it")
             self._layers.append((np.ascontiguousarray(weight.T), bias))
             inputs = len(bias)
-        self.inputs, self.outputs = len(self._layers[0][0]), inputs
+        (self.inputs, self.first_width), self.outputs = self._layers[0][0].shape, inputs
         if outputs and self.outputs != outputs:
             raise ValueError(f"{name} has {self.outputs} outputs, not {outputs}")
 
     def identity(self) -> Identity:
         return Identity([self._layers, self.inputs, self.outputs])
 
-    def __call__(self, values: Array) -> Array:
+    def __call__(self, values: Array, added: Array | None = None) -> Array:
+        """`added` joins the first layer's outputs."""
         for index, (weight, bias) in enumerate(self._layers):
             values = (_relu(values) if index else values) @ weight
             values += bias
+            if added is not None and not index:
+                values += added
         return values
+
+
+class _Board:
+    """The share of the trunk's first layer that reads the numbers after the summary."""
+
+    def __init__(self, unread: dict[str, Array], inputs: int, trunk: _Dense) -> None:
+        self._inputs = _take(unread, "board.inputs", np.int32, 1)
+        self._weight = _take(unread, "board.weight", np.float32, 2)
+        if self._weight.shape != (len(self._inputs), trunk.first_width):
+            raise ValueError("board.weight does not fit board.inputs and the trunk")
+        if not 0 <= self._inputs.min() <= self._inputs.max() < inputs:
+            raise ValueError("board.inputs holds a number that is out of range")
+
+    def identity(self) -> Identity:
+        return Identity([self._inputs, self._weight])
+
+    def __call__(self, flat: Array) -> Array:
+        sums: Array = flat.take(self._inputs, axis=1) @ self._weight
+        return sums
 
 
 class _RowScorer:

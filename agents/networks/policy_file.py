@@ -18,13 +18,14 @@ from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.storage.files import atomic_write
 
-POLICY_FORMAT: Final = 1
+POLICY_FORMAT: Final = 2  # which adds the board and the values
 MOST_BYTES: Final = 256 << 20
 _HEADING: Final = "meeplezoo"
 
 
 def save_policy(path: Path, game: Game, encoder: str | Encoder, weights: Weights) -> None:
-    heading = stamp(game, POLICY_FORMAT) | _shapes(game, encoder)
+    number = POLICY_FORMAT if any(name.startswith(("board.", "value.")) for name in weights) else 1
+    heading = stamp(game, number) | _shapes(game, encoder)
     arrays: dict[str, Any] = {_HEADING: np.array(json.dumps(heading)), **weights}
     with atomic_write(path) as file:
         np.savez_compressed(file, **arrays)

@@ -1,5 +1,6 @@
 """`meeplezoo train`."""
 
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,18 +11,27 @@ from cyclopts import Parameter
 from meeplezoo import training
 from meeplezoo.agents.loading import given_once, parse_value
 from meeplezoo.cli.arguments import GameName, Options, Players, assignments, game_options
+from meeplezoo.envs.core.game import load_game
 from meeplezoo.training.reporting.display import printable
-from meeplezoo.training.runs.settings import GAME_DEFAULTS, SETTINGS, TrainConfig
+from meeplezoo.training.runs.defaults import TUNED
+from meeplezoo.training.runs.settings import PPO, SETTINGS, TrainConfig
 
 _AGENT_LISTS: Final = ("opponent", "evaluate_against")
+_REPEATED: Final = (*_AGENT_LISTS, "option_sets")
 
 
 def _defaults(name: str) -> str:
-    """As in "0.99; covenstead 0.98"."""
-    tuned = {f"{game} ": own[name] for game, own in GAME_DEFAULTS.items() if name in own}
+    """As in "0.99; covenstead 0.98; selfplay 1.0; selfplay viginti 0.99"."""
+    values = {"": getattr(TrainConfig, name, None)} | {
+        f"{algorithm * (algorithm != PPO)} {game}": settings[name]
+        for algorithm, games in TUNED.items()
+        for game, settings in games.items()
+        if name in settings
+    }
     return "; ".join(
-        game + (",".join(map(str, value)) if isinstance(value, tuple) else str(value))
-        for game, value in {"": getattr(TrainConfig, name, ""), **tuned}.items()
+        " ".join([*where.split(), ",".join(map(str, value if type(value) is tuple else [value]))])
+        for where, value in values.items()
+        if value is not None
     )
 
 
@@ -31,7 +41,7 @@ _Flags = TypedDict(  # type: ignore[misc]
     "_Flags",
     {
         name: Annotated[
-            list[str] if name in _AGENT_LISTS else str,
+            list[str] if name in _REPEATED else str,
             Parameter(
                 show_default=_defaults(name) or False, metavar="VALUE", allow_leading_hyphen=True
             ),
@@ -58,7 +68,8 @@ def train(
     """Train a policy in a league, and write the best one to FOLDER/policy.npz.
 
     Write a list of numbers as 64,64, and --policy-kwargs as JSON. Repeat --opponent and
-    --evaluate-against for several agents. A game's own default is shown after the general one.
+    --evaluate-against for several agents, and --option-sets NAME=VALUE,NAME=VALUE for several sets.
+    The defaults of a game, and of the algorithm selfplay, are shown after the general one.
 
     Args:
         out: A new or empty folder for the run.
@@ -66,7 +77,7 @@ def train(
         resume: Go on with the run in FOLDER, if there is one.
     """
     by_flag = [
-        (name, f"as --{name.replace('_', '-')}", _value(name, typed))
+        (name, f"as --{name.replace('_', '-')}", _value(game, name, typed))
         for name, typed in flags.items()
     ]
     settings = given_once([*by_flag, *assignments("--set", by_name, SETTINGS)])
@@ -79,9 +90,13 @@ def train(
     print(f"Wrote {printable(str(policy))}")
 
 
-def _value(name: str, typed: Any) -> Any:
+def _value(game: str, name: str, typed: Any) -> Any:
     default = SETTINGS[name].default
-    if name in _AGENT_LISTS or isinstance(default, str):
+    if name == "option_sets":
+        known = load_game(game).options
+        sets = (re.split(r",(?=\s*[\w-]+=)", one) if one.strip() else [] for one in typed)
+        return [given_once(assignments("--option-sets", one, known)) for one in sets]
+    if name in _AGENT_LISTS or isinstance(default, str | None):
         return typed
     if isinstance(default, tuple):
         return [parse_value(part) for part in typed.strip("[]() ").replace(",", " ").split()]

@@ -1,6 +1,7 @@
 """Merges a run's settings from the defaults, a file, keywords, and the run that is resumed."""
 
 import json
+import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,10 +15,11 @@ from meeplezoo.envs.core.stamp import check_options, check_stamp
 from meeplezoo.envs.kit.errors import check_choice, quoted
 from meeplezoo.envs.storage.files import read_toml
 from meeplezoo.training.runs.run_folder import RUN_FORMAT
-from meeplezoo.training.runs.settings import SETTINGS, TrainConfig
+from meeplezoo.training.runs.settings import MOST_STEPS, SETTINGS, TrainConfig
+from meeplezoo.training.runs.start import load_start
 from meeplezoo.training.runs.validation import validate
 
-_MAY_CHANGE: Final = ("steps", "checkpoint_seconds", "device", "threads")
+_MAY_CHANGE: Final = ("steps", "seconds", "checkpoint_seconds", "device", "threads")
 _MOST_BYTES: Final = 1 << 20
 _OBJECT: Final = "python object"
 _ARRAY: Final = "numpy array"
@@ -54,6 +56,9 @@ def configure(named: str | Game, given: Mapping[str, Any], stored: Any) -> tuple
     if stored is None:
         config = TrainConfig.for_game(game, **ours)
         game = load_game(game, **options)
+        if config.start_from is not None:
+            start = load_start(games_of(game, config)[0], config)
+            config = TrainConfig.for_game(game, **start.settings | ours)
     else:
         check_stamp("the run", stored, game, RUN_FORMAT)
         config = _resumed(stored.get("settings"), ours)
@@ -61,7 +66,17 @@ def configure(named: str | Game, given: Mapping[str, Any], stored: Any) -> tuple
         check_options("the run", stored, rules_of(game))
     if "players" in options and {*config.player_counts} - {game.players}:
         raise ValueError("players and player_counts disagree: give one of them")
+    for name in (name for changes in config.option_sets for name in changes):
+        if name in options or (name == "players" and config.player_counts):
+            raise ValueError(f"{name} is given both in option_sets and outside them: keep one")
     return game, config
+
+
+def games_of(game: Game, config: TrainConfig) -> list[Game]:
+    """The game under each set of options, at each number of players."""
+    counts = [{"players": count} for count in config.player_counts] or [{}]
+    sets = config.option_sets or [{}]
+    return [load_game(game, **{**options, **count}) for options in sets for count in counts]
 
 
 def _resumed(stored: object, given: Mapping[str, Any]) -> TrainConfig:
@@ -81,10 +96,12 @@ def _resumed(stored: object, given: Mapping[str, Any]) -> TrainConfig:
                 f"the run has {name}={quoted(stored[name])}, not {quoted(value)}; on resuming, "
                 f"only these may change: {', '.join(_MAY_CHANGE)}"
             )
-    if config.steps < stored["steps"]:
-        raise ValueError(
-            f"the run has steps={stored['steps']}, which can be raised but not lowered"
-        )
+    for name in ("steps", "seconds"):  # 0 seconds is no limit
+        if (getattr(config, name) or math.inf) < (stored[name] or math.inf):
+            had = (
+                f"{name}={stored[name]}" if 0 < stored[name] < MOST_STEPS else f"no limit on {name}"
+            )
+            raise ValueError(f"the run has {had}, which can be raised but not lowered")
     return config
 
 

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from meeplezoo.envs.storage.files import side_file, write_chunks
 from meeplezoo.training.reporting import charts
@@ -18,22 +18,31 @@ class Point(TypedDict):
     seconds: float
     opponent: str
     players: int
+    options: NotRequired[str]  # in a run with `option_sets`
     games: int
     win_share: float
     low: float
     high: float
 
 
+def label_of(point: Point, points: Sequence[Point]) -> str:
+    """The opponent, and whatever else sets the point's line apart from the others."""
+    several = len({other["players"] for other in points}) > 1
+    parts = (point["opponent"], several * f"{point['players']} players", point.get("options"))
+    return ", ".join(part for part in parts if part)
+
+
 def write_curve(folder: Path, title: str, curve: Sequence[Point]) -> None:
     rows = io.StringIO()
-    writer = csv.DictWriter(rows, list(Point.__annotations__))
+    writer = csv.DictWriter(rows, [name for name in Point.__annotations__ if name in curve[0]])
     writer.writeheader()
-    writer.writerows({**point, "opponent": as_cell(point["opponent"])} for point in curve)
-    several = len({point["players"] for point in curve}) > 1
+    for point in curve:
+        texts = {name: as_cell(value) for name, value in point.items() if isinstance(value, str)}
+        writer.writerow({**point, **texts})
+    firsts = [point for point in curve if point["steps"] == curve[0]["steps"]]
     lines: dict[str, list[tuple[float, ...]]] = {}
     for point in curve:
-        label = point["opponent"] + several * f", {point['players']} players"
-        lines.setdefault(label, []).append(
+        lines.setdefault(label_of(point, firsts), []).append(
             (point["steps"], point["win_share"], point["low"], point["high"])
         )
     picture = charts.curves(title, "steps", lines)

@@ -1,5 +1,6 @@
 """Measures a policy against fixed opponents while it trains."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Final
 
@@ -16,7 +17,7 @@ from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.randomness import derive_seed, new_streams
 from meeplezoo.training.reporting.shares import shares_of_win, wilson
 from meeplezoo.training.runs.curve import Point
-from meeplezoo.training.runs.settings import PAST, SELF, TrainConfig
+from meeplezoo.training.runs.settings import TrainConfig, fixed_opponent
 
 _GAMES_AT_ONCE: Final = 500
 
@@ -24,26 +25,28 @@ _GAMES_AT_ONCE: Final = 500
 class Evaluator:
     """The policy holds one seat, each in turn, and the opponent all the others."""
 
-    def __init__(self, games: Sequence[Game], config: TrainConfig) -> None:
-        specs = (
-            (config.evaluate_against or _defaults(games[0], config)) if config.evaluations else ()
-        )
-        self._count, self._seed = config.evaluation_games, derive_seed(config.seed, 2)
+    def __init__(
+        self, games: Sequence[Game], config: TrainConfig, specs: Sequence[AgentSpec], count: int
+    ) -> None:
+        self._count = count
+        self._options = {game: _varied_options(game, config) for game in games}
         self._matches = [
             (name_of(spec), game, for_seats(load_agent(spec, game, 0), game.players - 1))
             for spec in specs
             for game in dict.fromkeys(games)
         ]
 
-    def measure(self, agent: Agent, steps: int, seconds: float) -> Iterator[Point]:
+    def measure(self, agent: Agent, steps: int, seconds: float, seed: int) -> Iterator[Point]:
+        """`seed` decides the dice and the agents' choices."""
         for name, game, opponent in self._matches:
             at_once = _GAMES_AT_ONCE if hasattr(opponent, "act_batch") else 1
+            numbers = range(self._count)
             wins = sum(
-                self._wins(game, agent, opponent, range(first, min(first + at_once, self._count)))
-                for first in range(0, self._count, at_once)
+                _wins(game, agent, opponent, numbers[first : first + at_once], seed)
+                for first in numbers[::at_once]
             )
             share, low, high = wilson(wins / self._count, self._count)
-            yield Point(
+            point = Point(
                 steps=steps,
                 seconds=round(seconds, 1),
                 opponent=name,
@@ -53,25 +56,43 @@ class Evaluator:
                 low=round(low, 4),
                 high=round(high, 4),
             )
+            if (options := self._options[game]) is not None:
+                point["options"] = options
+            yield point
 
-    def _wins(self, game: Game, agent: Agent, opponent: Agent, numbers: range) -> float:
-        seed = derive_seed(self._seed, numbers.start)
-        batch = InnerBatch.starting(rules_of(game), new_streams(seed, len(numbers)))
-        seats = np.array(numbers) % game.players
+
+def curve_evaluator(games: Sequence[Game], config: TrainConfig) -> Evaluator:
+    specs = config.evaluate_against or _default_opponents(games, config)
+    return Evaluator(games, config, specs if config.evaluations else (), config.evaluation_games)
+
+
+def _default_opponents(games: Sequence[Game], config: TrainConfig) -> Sequence[AgentSpec]:
+    if (opponent := fixed_opponent(config)) is not None:
+        return (opponent,)
+    return ("heuristic", "random") if all(map(has_heuristic, games)) else ("random",)
+
+
+def _varied_options(game: Game, config: TrainConfig) -> str | None:
+    """As in "ritual=false", for the options that any of `option_sets` names."""
+    if not config.option_sets:
+        return None
+    names = {name for options in config.option_sets for name in options} - {"players"}
+    values = game.options
+    return " ".join(f"{name}={json.dumps(values[name])}" for name in sorted(names))
+
+
+def _wins(game: Game, agent: Agent, opponent: Agent, numbers: range, seed: int) -> float:
+    seed = derive_seed(seed, numbers.start)
+    batch = InnerBatch.starting(rules_of(game), new_streams(seed, len(numbers)))
+    seats = np.array(numbers) % game.players
+    for side, player in enumerate((opponent, agent)):
+        reset_agent(player, derive_seed(seed, side))
+
+    def move(rows: Array) -> None:
         for side, player in enumerate((opponent, agent)):
-            reset_agent(player, derive_seed(seed, side))
+            players = batch.player[rows]
+            if len(theirs := rows[(players >= 0) & ((players == seats[rows]) == side)]):
+                play_rows(player, game, batch, theirs)
 
-        def move(rows: Array) -> None:
-            for side, player in enumerate((opponent, agent)):
-                players = batch.player[rows]
-                if len(theirs := rows[(players >= 0) & ((players == seats[rows]) == side)]):
-                    play_rows(player, game, batch, theirs)
-
-        let_opponents_reply_in_batch(batch, batch.all_rows(), None, move)
-        return float(shares_of_win(batch.returns, batch.truncated)[batch.all_rows(), seats].sum())
-
-
-def _defaults(game: Game, config: TrainConfig) -> Sequence[AgentSpec]:
-    if len(config.opponent) == 1 and config.opponent[0] not in (SELF, PAST):
-        return config.opponent
-    return ("heuristic", "random") if has_heuristic(game) else ("random",)
+    let_opponents_reply_in_batch(batch, batch.all_rows(), None, move)
+    return float(shares_of_win(batch.returns, batch.truncated)[batch.all_rows(), seats].sum())

@@ -15,11 +15,24 @@ from meeplezoo.envs.core.agent import check_agent
 from meeplezoo.envs.core.encoders import CompiledEncoder, check_encoder
 from meeplezoo.envs.core.game import Game, load_game
 from meeplezoo.envs.core.view import Encoder
-from meeplezoo.envs.kit.errors import check_choice
+from meeplezoo.envs.kit.errors import check_choice, quoted
+from meeplezoo.training.runs.defaults import tuned_defaults
 from meeplezoo.training.runs.validation import CheckedBy, validate
 
 SELF: Final = "self"
 PAST: Final = "past"
+PPO: Final = "ppo"
+SELFPLAY: Final = "selfplay"
+MOST_STEPS: Final = 10**12
+# The settings that only one of the algorithms takes.
+ONLY_FOR: Final = {
+    PPO: ("teacher", "imitation_steps", "policy", "policy_kwargs"),
+    SELFPLAY: ("start_from",),
+}
+
+
+class _NotGiven(int):
+    """Marks a default, where it matters that the user did not choose the same number."""
 
 
 def _agent(value: Any) -> Any:
@@ -36,6 +49,16 @@ def _reward(value: Any) -> str:
     return check_choice("reward", value, REWARDS)
 
 
+def _algorithm(value: Any) -> str:
+    return check_choice("algorithm", value, ONLY_FOR)
+
+
+def _path(value: Any) -> str | None:
+    if not isinstance(value, str | os.PathLike | None):
+        raise ValueError
+    return None if value is None else os.fspath(value)
+
+
 # Text at the end of an annotation is what a refusal says was expected.
 _Agent = Annotated[AgentSpec, CheckedBy(_agent), "an agent or its name"]
 _Encoder = Annotated[
@@ -43,6 +66,8 @@ _Encoder = Annotated[
     CheckedBy(_encoder),
     "a name, or an object with a gymnasium Box as its `space` and a call from view to array",
 ]
+_Algorithm = Annotated[str, CheckedBy(_algorithm), " or ".join(map(repr, ONLY_FOR))]
+_Options = Annotated[Mapping[str, Any], "a mapping of the game's options to values"]
 _Fraction = Annotated[float, Interval(ge=0, le=1)]
 _Widths = Annotated[Sequence[Annotated[int, Interval(ge=1, le=4096)]], Len(1, 16)]
 
@@ -56,27 +81,36 @@ class TrainConfig:
     value counts as a list of one. A value out of its range is a ValueError.
 
     Args:
-        steps: The learner's decisions in the whole run, rounded up to whole rollouts.
+        algorithm: 'ppo' is Stable-Baselines3's MaskablePPO, which learns from one seat of each
+            game. 'selfplay' is our own loop, which learns from every seat and is much faster.
+        steps: The learner's decisions in the whole run, rounded up to whole rollouts. If only
+            `seconds` is given, there is no limit on them.
+        seconds: A budget of wall time, without compiling and evaluating. 0 sets none. With `steps`
+            as well, the run ends when either is used up.
         seed: The same seed gives the same policy on one machine.
         opponent: Who holds the other seats. Each entry gets an equal share of the games. 'self' is
             the policy as it is now, 'past' is one of its snapshots, and anything else is an agent.
             One agent alone trains a best response to it.
         player_counts: Share the games among these numbers of players. A number may repeat.
+        option_sets: Share the games among these sets of the game's options, each of which is
+            played at each of `player_counts`.
         snapshots: How many snapshots are taken for 'past', evenly over the run.
         league_size: How many of the latest snapshots are kept.
         reward: 'outcome' rewards the result of the game, and 'score' each change in the scores.
         score_bonus: This fraction of the 'score' reward is added to the reward.
-        teacher: The agent to imitate first.
-        imitation_steps: For this many of the steps, learn the teacher's choices in place of PPO.
+        start_from: For 'selfplay': a policy's file or a shipped agent, to start with its weights.
+        teacher: For 'ppo': the agent to imitate first.
+        imitation_steps: For 'ppo': learn the teacher's choices for this many of the steps.
         encoder: What the network sees: the name of an encoding, or your own encoder.
-        policy: 'rows' is our network. Or give sb3-contrib's 'MlpPolicy', or a subclass of its
-            MaskableActorCriticPolicy, as the class or as MODULE:CLASS.
-        policy_kwargs: Keywords for a policy other than 'rows'.
+        policy: For 'ppo': 'rows' is our network. Or give sb3-contrib's 'MlpPolicy', or a subclass
+            of its MaskableActorCriticPolicy, as the class or as MODULE:CLASS.
+        policy_kwargs: For 'ppo': keywords for a policy other than 'rows'.
         hidden: The widths of the trunk's layers.
         row_hidden: The widths of the layers that score an action from its row.
-        num_envs: How many games are played at once.
-        rollout_steps: The learner's decisions in each game between two updates.
-        batch_size: The decisions in each step of the optimiser.
+        num_envs: How many games each process plays at once.
+        rollout_steps: The decisions in each game between two updates. 'ppo' counts the learner's.
+        batch_size: The decisions in each step of the optimiser. 'selfplay' rounds it to a multiple
+            of `num_envs`.
         epochs: The passes over each rollout.
         learning_rate: The rate at the start. It falls in a straight line to a tenth of that.
         gamma: The discount for each of the learner's decisions.
@@ -89,9 +123,12 @@ class TrainConfig:
             against them. By default they are 'random' and any 'heuristic', or else the opponent of
             a best response.
         evaluation_games: The games of an evaluation, for each opponent and number of players.
+        exploitability_games: A best response ends with this many games against its opponent, on
+            fresh dice, and writes the result to exploitability.json.
         checkpoint_seconds: The time between checkpoints, which is the most work that a kill loses.
         device: Where torch runs: 'cpu', 'cuda', 'auto' and so on.
-        threads: How many threads torch uses. The policy depends on their number.
+        threads: How many threads torch uses, and with 'selfplay' the games too. The policy depends
+            on their number.
 
     Example:
         >>> import meeplezoo as mz
@@ -100,16 +137,20 @@ class TrainConfig:
         (2000000, ('heuristic',), (64, 64))
     """
 
-    steps: Annotated[int, Interval(ge=1, le=10**12)] = 1_000_000
+    algorithm: _Algorithm = PPO
+    steps: Annotated[int, Interval(ge=1, le=MOST_STEPS)] = _NotGiven(1_000_000)
+    seconds: Annotated[float, Interval(ge=0, le=10**8)] = 0.0
     seed: Annotated[int, Interval(ge=0)] = 0
 
     # Whom it plays, and for what
     opponent: Annotated[Sequence[_Agent], Len(1, 32)] = (SELF, PAST)
     player_counts: Annotated[Sequence[Annotated[int, Interval(ge=2, le=30)]], Len(0, 32)] = ()
+    option_sets: Annotated[Sequence[_Options], Len(0, 32)] = ()
     snapshots: Annotated[int, Interval(ge=1, le=10_000)] = 20
     league_size: Annotated[int, Interval(ge=1, le=100)] = 8
     reward: Annotated[str, CheckedBy(_reward), " or ".join(map(repr, REWARDS))] = "outcome"
     score_bonus: _Fraction = 0.0
+    start_from: Annotated[str | None, CheckedBy(_path), "a path or an agent's name"] = None
     teacher: _Agent = "heuristic"
     imitation_steps: Annotated[int, Interval(ge=0, le=10**12)] = 0
 
@@ -137,32 +178,58 @@ class TrainConfig:
     evaluations: Annotated[int, Interval(ge=0, le=10_000)] = 10
     evaluate_against: Annotated[Sequence[_Agent], Len(0, 8)] = ()
     evaluation_games: Annotated[int, Interval(ge=1, le=100_000)] = 200
+    exploitability_games: Annotated[int, Interval(ge=0, le=10**6)] = 0
     checkpoint_seconds: Annotated[int, Interval(ge=0, le=86_400)] = 30
     device: Annotated[str, "a name"] = "cpu"
     threads: Annotated[int, Interval(ge=1, le=256)] = 1
 
     def __post_init__(self) -> None:
+        steps_given = not isinstance(self.steps, _NotGiven)
         for name, field in SETTINGS.items():
             object.__setattr__(self, name, validate(name, field.type, getattr(self, name)))
-        if rollout_size(self) < 2 or rollout_size(self) % self.batch_size == 1:
+        if self.seconds and not steps_given:
+            object.__setattr__(self, "steps", MOST_STEPS)
+        for algorithm, names in ONLY_FOR.items():
+            for name in names:
+                if getattr(self, name) not in (SETTINGS[name].default, {}):
+                    check_applies(name, algorithm, self.algorithm)
+        if self.algorithm == SELFPLAY and self.rollout_steps < 2:
+            raise ValueError("rollout_steps must be 2 or more: the last step only gives a value")
+        lone_decision = rollout_size(self) < 2 or rollout_size(self) % self.batch_size == 1
+        if self.algorithm == PPO and lone_decision:
             raise ValueError(
                 f"num_envs * rollout_steps = {rollout_size(self)} leaves a batch of one decision, "
                 "whose advantage cannot be normalised"
             )
-        matchups = len(self.opponent) * max(len(self.player_counts), 1)
+        matchups = (
+            len(self.opponent) * len(self.player_counts or [2]) * len(self.option_sets or [{}])
+        )
         if self.num_envs < matchups:
             raise ValueError(
                 f"num_envs must be at least {matchups}, a game for each opponent and player count"
+                + " under each of option_sets" * bool(self.option_sets)
             )
         if self.policy == "rows" and self.policy_kwargs:
             raise ValueError("policy_kwargs is for your own policy; ours takes hidden, row_hidden")
 
     @classmethod
     def for_game(cls, game: str | Game, **changes: Any) -> "TrainConfig":
-        """The defaults that are tuned for `game`, with `changes` to any of the fields."""
+        """The defaults that are tuned for `game` and the algorithm, with any fields changed."""
         for name in changes:
             check_choice("setting", name, SETTINGS)
-        return cls(**{**GAME_DEFAULTS.get(load_game(game).name, {}), **changes})
+        algorithm = validate("algorithm", _Algorithm, changes.get("algorithm", PPO))
+        return cls(**tuned_defaults(algorithm, load_game(game).name) | changes)
+
+
+def check_applies(name: str, algorithm: str, chosen: str) -> None:
+    if chosen != algorithm:
+        raise ValueError(f"{name} is for the algorithm {algorithm!r}, not {quoted(chosen)}")
+
+
+def fixed_opponent(config: TrainConfig) -> AgentSpec | None:
+    """The agent to which the run is a best response, if it is one."""
+    first, *others = config.opponent
+    return None if others or first in (SELF, PAST) else first
 
 
 def rollout_size(config: TrainConfig) -> int:
@@ -174,42 +241,3 @@ def total_steps(config: TrainConfig) -> int:
 
 
 SETTINGS: Final = {field.name: field for field in dataclasses.fields(TrainConfig)}
-
-# In long games the outcome is too rare a reward, so these also learn from the scores. Where an
-# opponent makes many moves in a row, more games at once keep its batches large.
-GAME_DEFAULTS: Final[Mapping[str, Mapping[str, Any]]] = {
-    "covenstead": {
-        "encoder": "tactical",
-        "hidden": (96, 48),
-        "row_hidden": (48,),
-        "score_bonus": 0.04,
-        "num_envs": 128,
-        "rollout_steps": 72,  # games begin together, and this is all of one
-        "batch_size": 1024,
-        "learning_rate": 3e-3,
-        "gamma": 0.98,
-        "gae_lambda": 0.6,
-    },
-    "hununga": {"encoder": "tactical", "hidden": (64, 64)},
-    "viginti": {
-        "encoder": "tactical",
-        "hidden": (64, 32),
-        "row_hidden": (48,),
-        "score_bonus": 0.3,
-        "num_envs": 1024,
-        "batch_size": 1024,
-        "gamma": 0.98,
-        "gae_lambda": 0.85,
-    },
-    "wiraqocha": {
-        "encoder": "tactical",
-        "hidden": (128, 64),
-        "row_hidden": (48,),
-        "score_bonus": 0.01,
-        "num_envs": 1024,
-        "batch_size": 1024,
-        "learning_rate": 1e-3,
-        "gamma": 0.997,
-        "gae_lambda": 0.93,
-    },
-}

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import torch
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
-from threadpoolctl import threadpool_limits
 
 from meeplezoo.envs.kit.errors import quoted
 
@@ -100,14 +99,3 @@ def _check_callback(callback: BaseCallback | Callable[..., bool]) -> BaseCallbac
     if isinstance(callback, type) or not callable(callback):
         raise ValueError(f"each of callbacks must be an SB3 callback, not {quoted(callback)}")
     return ConvertCallback(callback)
-
-
-@contextlib.contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        with threadpool_limits(1, "blas"):  # NumPy's own threads would spin beside torch's
-            yield
-    finally:
-        torch.set_num_threads(before)

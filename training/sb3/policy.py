@@ -4,7 +4,6 @@
 must keep its keywords and the names of its weights.
 """
 
-import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from torch import Tensor, nn
 from meeplezoo.agents.networks.rows import LegalRows, RowGatherer
 from meeplezoo.envs.core.identity import Identity
 from meeplezoo.envs.kit.layout import Array
-from meeplezoo.training.runs.checkpoints import Snapshot
+from meeplezoo.training.runs.torch_tools import dense_layers, through
 from meeplezoo.training.sb3.choices import LegalChoices
 
 
@@ -29,24 +28,6 @@ class Packed(NamedTuple):
     row_groups: list[LegalRows]
 
 
-def snapshot_of(policy: nn.Module) -> Snapshot:
-    return {name: values.to("cpu", copy=True) for name, values in policy.state_dict().items()}
-
-
-def _dense(*widths: int, last_gain: float) -> nn.ModuleList:
-    layers = [nn.Linear(*pair) for pair in itertools.pairwise(widths)]
-    for layer in layers:
-        nn.init.orthogonal_(layer.weight, last_gain if layer is layers[-1] else 2**0.5)
-        nn.init.zeros_(layer.bias)
-    return nn.ModuleList(layers)
-
-
-def _through(layers: nn.ModuleList, values: Tensor) -> Tensor:
-    for index, layer in enumerate(layers):
-        values = layer(values.relu_() if index else values)
-    return values
-
-
 class _RowScorer(nn.Module):
     """Scores each legal action of a group from that action's row and the trunk's summary."""
 
@@ -54,13 +35,13 @@ class _RowScorer(nn.Module):
         super().__init__()
         self.register_buffer("actions", torch.tensor(actions, dtype=torch.int64))
         self.register_buffer("features", torch.tensor(features, dtype=torch.int64))
-        self.context = _dense(summary, hidden[0], last_gain=0.5)
-        self.entry = _dense(features.shape[1], hidden[0], last_gain=2**0.5)
-        self.layers = _dense(*hidden, 1, last_gain=0.01)
+        self.context = dense_layers(summary, hidden[0], last_gain=0.5)
+        self.entry = dense_layers(features.shape[1], hidden[0], last_gain=2**0.5)
+        self.layers = dense_layers(*hidden, 1, last_gain=0.01)
 
     def forward(self, games: Tensor, features: Tensor, summary: Tensor) -> Tensor:
-        context = _through(self.context, summary).index_select(0, games)
-        return _through(self.layers, _through(self.entry, features).add_(context).relu_())[:, 0]
+        context = through(self.context, summary).index_select(0, games)
+        return through(self.layers, through(self.entry, features).add_(context).relu_())[:, 0]
 
 
 class RowPolicy(MaskableActorCriticPolicy):
@@ -92,9 +73,9 @@ class RowPolicy(MaskableActorCriticPolicy):
         self._gatherers = [
             RowGatherer(group, inputs, self.action_count) for group in self._row_groups
         ]
-        self.trunk = _dense(self.context_size, *hidden, last_gain=2**0.5)
-        self.head = _dense(hidden[-1], self.action_count, last_gain=0.01)
-        self.value = _dense(hidden[-1], hidden[-1] // 2 + 1, 1, last_gain=1.0)
+        self.trunk = dense_layers(self.context_size, *hidden, last_gain=2**0.5)
+        self.head = dense_layers(hidden[-1], self.action_count, last_gain=0.01)
+        self.value = dense_layers(hidden[-1], hidden[-1] // 2 + 1, 1, last_gain=1.0)
         self.rows = nn.ModuleList(
             _RowScorer(*group, hidden[-1], self._row_hidden) for group in self._row_groups
         )
@@ -127,7 +108,7 @@ class RowPolicy(MaskableActorCriticPolicy):
         device, width = self.device, self.action_count
         keys = np.flatnonzero(packed.legal)
         summary = self._summary(torch.as_tensor(packed.context, device=device))
-        logits = _through(self.head, summary).flatten()
+        logits = through(self.head, summary).flatten()
         logits = logits.index_select(0, torch.as_tensor(keys, device=device))
         for scorer, (games, actions, features) in zip(self.rows, packed.row_groups, strict=True):
             places = keys.searchsorted(games * width + actions)
@@ -142,13 +123,13 @@ class RowPolicy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, Tensor, Tensor]:
         choices, summary = self._choices(obs, action_masks)
         actions = choices.pick(deterministic)
-        return actions, _through(self.value, summary), choices.log_probability(actions)
+        return actions, through(self.value, summary), choices.log_probability(actions)
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         choices, summary = self._choices(obs, action_masks)
-        return _through(self.value, summary), choices.log_probability(actions), choices.entropy()
+        return through(self.value, summary), choices.log_probability(actions), choices.entropy()
 
     def get_distribution(self, obs: Any, action_masks: Array | None = None) -> MaskableDistribution:
         logits = self._choices(obs, action_masks)[0].dense()
@@ -157,10 +138,10 @@ class RowPolicy(MaskableActorCriticPolicy):
         return distribution
 
     def predict_values(self, obs: Any) -> Tensor:
-        return _through(self.value, self._summary(obs.flatten(1)))
+        return through(self.value, self._summary(obs.flatten(1)))
 
     def _summary(self, flat: Tensor) -> Tensor:
-        return _through(self.trunk, flat[:, : self.context_size].float()).relu_()
+        return through(self.trunk, flat[:, : self.context_size].float()).relu_()
 
 
 def _on_the_cpu(values: Any) -> Array:

@@ -8,7 +8,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.preprocessing import maybe_transpose
-from stable_baselines3.common.utils import LinearSchedule, get_device, update_learning_rate
+from stable_baselines3.common.utils import LinearSchedule, update_learning_rate
 from stable_baselines3.common.vec_env import VecMonitor
 
 from meeplezoo.agents.loading import import_object
@@ -34,6 +34,7 @@ class LeaguePPO(MaskablePPO):
         self, game: Game, league: LeagueVecEnv, config: TrainConfig, device: torch.device
     ) -> None:
         self._league = league
+        self.budget_left = 1.0  # SB3's own schedules know only of steps
         policy, arguments = _policy_and_arguments(game, config)
         try:
             super().__init__(
@@ -79,9 +80,10 @@ class LeaguePPO(MaskablePPO):
         return PackedRollouts(self.policy, steps, **keywords)  # type: ignore[arg-type]
 
     def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "_league", "rollout_buffer_class"]
+        return [*super()._excluded_save_params(), "_league", "budget_left", "rollout_buffer_class"]
 
     def train(self) -> None:
+        self._current_progress_remaining = min(self._current_progress_remaining, self.budget_left)
         if self._league.imitating:
             self._imitate()
         else:
@@ -133,13 +135,3 @@ def _policy_and_arguments(game: Game, config: TrainConfig) -> tuple[Any, dict[st
 
 def first_seed(config: TrainConfig) -> int:
     return derive_seed(config.seed, 1) % 2**32
-
-
-def check_device(device: str) -> torch.device:
-    """SB3 would fall back to the CPU without a word."""
-    try:
-        if device != "auto":
-            torch.zeros(1, device=device).item()
-    except Exception as error:  # each kind of device fails in its own way
-        raise ValueError(f"device {quoted(device)} cannot be used: {quoted(str(error))}") from None
-    return get_device(device)

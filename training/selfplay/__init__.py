@@ -1,0 +1,1 @@
+"""The self-play trainer: PPO over every seat, straight on the compiled batch."""

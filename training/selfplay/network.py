@@ -1,0 +1,116 @@
+"""The network that self-play trains. `agents/networks/network.py` is the same in NumPy."""
+
+from collections.abc import Sequence
+from typing import Final
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from meeplezoo.agents.networks.network import Weights
+from meeplezoo.envs.compiler.slot import REWARDS
+from meeplezoo.envs.core.observers import Observer
+from meeplezoo.envs.kit.definition import ActionRows
+from meeplezoo.training.runs.checkpoints import Snapshot
+from meeplezoo.training.runs.torch_tools import dense_layers, through
+from meeplezoo.training.selfplay.decisions import Decisions, Nonzeros, Rows
+from meeplezoo.training.selfplay.sparse import entries_of_product, sparse_product
+
+_LAST_VALUE_LAYER: Final = ("value.1.weight", "value.1.bias")
+
+
+class _Board(nn.Module):
+    """The share of the trunk's first layer that reads the numbers after the summary."""
+
+    def __init__(self, observer: Observer, width: int) -> None:
+        super().__init__()
+        inputs = torch.tensor(observer.board_inputs(), dtype=torch.int32)
+        self.register_buffer("inputs", inputs)
+        # Zeros, so that a policy which never had a board plays as it did.
+        self.weight = nn.Parameter(torch.zeros(len(inputs), width))
+
+    def forward(self, board: Nonzeros, count: int) -> Tensor:
+        return sparse_product(board, count, self.weight)
+
+
+class _RowScorer(nn.Module):
+    """Scores each legal action of a group from that action's row and the trunk's output."""
+
+    def __init__(self, group: ActionRows, position: int, hidden: Sequence[int]) -> None:
+        super().__init__()
+        self.register_buffer("actions", torch.tensor(group.actions, dtype=torch.int32))
+        self.register_buffer("features", torch.tensor(group.features, dtype=torch.int32))
+        self.context = dense_layers(position, hidden[0], last_gain=0.5)
+        self.entry = dense_layers(group.features.shape[1], hidden[0], last_gain=2**0.5)
+        self.layers = dense_layers(*hidden, 1, last_gain=0.01)
+
+    def forward(self, rows: Rows, position: Tensor) -> Tensor:
+        context = through(self.context, position).index_select(0, rows.owners)
+        hidden = through(self.entry, rows.features).add_(context).relu_()
+        return through(self.layers, hidden)[:, 0]
+
+
+class Network(nn.Module):
+    """A trunk reads the position. A head and the scorers give logits, and another head values."""
+
+    def __init__(
+        self,
+        observer: Observer,
+        num_actions: int,
+        seats: int,
+        hidden: Sequence[int],
+        row_hidden: Sequence[int],
+    ) -> None:
+        super().__init__()
+        self.seats, width = seats, hidden[-1]
+        self.trunk = dense_layers(observer.trunk_size, *hidden, last_gain=2**0.5)
+        self.board = _Board(observer, hidden[0]) if len(observer.board_inputs()) else None
+        self.head = dense_layers(width, num_actions, last_gain=0.01)
+        self.value = dense_layers(width, width, len(REWARDS) * seats, last_gain=0.01)
+        self.rows = nn.ModuleList(
+            _RowScorer(group, width, row_hidden) for group in observer.action_rows()
+        )
+
+    def forward(self, decisions: Decisions) -> tuple[Tensor, Tensor]:
+        """The logit of each choice, and values shaped (decisions, 2, seats).
+
+        The values are those of the outcome and of the lead, for each seat from the mover's on.
+        """
+        first, *later = self.trunk
+        position = first(decisions.summary)
+        if self.board:
+            position += self.board(decisions.board, len(position))
+        for layer in later:
+            position = layer(position.relu_())
+        position = position.relu_()
+        (head,), actions = self.head, decisions.actions
+        logits = entries_of_product(position, head.weight, decisions.owners, actions)
+        logits = logits + head.bias.index_select(0, actions)
+        for scorer, rows in zip(self.rows, decisions.groups, strict=True):
+            logits = logits.index_add(0, rows.choices, scorer(rows, position))
+        return logits, through(self.value, position).unflatten(1, (len(REWARDS), self.seats))
+
+    def exported(self, snapshot: Snapshot) -> Weights:
+        """The arrays of a policy's file, whose values are those of the outcome."""
+        arrays = {name: values.numpy() for name, values in snapshot.items()}
+        return arrays | {name: arrays[name][: self.seats] for name in _LAST_VALUE_LAYER}
+
+    def start_from(self, weights: Weights) -> None:
+        """Take the weights of a policy's file. Those that the file's format lacks stay new."""
+        state = self.state_dict()
+        ours = self.exported(state)
+        for name in sorted(ours.keys() | weights.keys()):
+            if name not in weights and name.startswith(("board.", "value.")):
+                continue
+            mine, theirs = (
+                one[name].shape if name in one else "missing" for one in (ours, weights)
+            )
+            if mine != theirs:
+                raise ValueError(
+                    f"start_from does not fit this run's network: its array {name} is {theirs}, "
+                    f"and the run's is {mine}. Leave out hidden, row_hidden and encoder"
+                )
+            if ours[name].dtype == np.float32:
+                ours[name][...] = weights[name]  # which shares the parameter's memory
+            elif not np.array_equal(ours[name], weights[name]):
+                raise ValueError(f"start_from reads another encoding: its array {name} differs")

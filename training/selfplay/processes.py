@@ -1,0 +1,66 @@
+"""The processes that torchrun has started, each with its own games. Usually there is just one."""
+
+import contextlib
+import datetime
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, Final, TypeVar
+
+import torch
+from torch import Tensor, distributed
+
+_Value = TypeVar("_Value")
+_LONGEST_WAIT: Final = datetime.timedelta(hours=6)  # the others wait while the first evaluates
+
+
+class Processes:
+    def __init__(self, rank: int = 0, count: int = 1) -> None:
+        self.rank, self.count = rank, count
+
+    def average(self, tensors: Sequence[Tensor]) -> None:
+        """In place, and in one message."""
+        if self.count > 1:
+            flat = torch.cat([tensor.flatten() for tensor in tensors]) / self.count
+            distributed.all_reduce(flat)
+            parts = flat.split([tensor.numel() for tensor in tensors])  # type: ignore[no-untyped-call]
+            for tensor, part in zip(tensors, parts, strict=True):
+                tensor.copy_(part.view_as(tensor))
+
+    def share_first(self, tensors: Sequence[Tensor]) -> None:
+        """Give every process the values that the first has."""
+        for tensor in tensors if self.count > 1 else ():
+            distributed.broadcast(tensor.detach(), 0)
+
+    def of_each(self, value: _Value) -> list[_Value]:
+        """Every process's value, in the order of their ranks."""
+        values: list[Any] = [value] * self.count
+        if self.count > 1:
+            distributed.all_gather_object(values, value)
+        return values
+
+
+def own_device(device: torch.device) -> torch.device:
+    """Under torchrun, 'cuda' without a number is the GPU of the process's local rank."""
+    if device == torch.device("cuda"):
+        rank = os.environ["LOCAL_RANK"] if _launched() else torch.cuda.current_device()
+        return torch.device("cuda", int(rank))
+    return device
+
+
+@contextlib.contextmanager
+def joined_processes(device: torch.device) -> Iterator[Processes]:
+    if not _launched():
+        yield Processes()
+        return
+    with contextlib.ExitStack() as stack:
+        if device.type == "cuda":
+            stack.enter_context(torch.cuda.device(device))
+        if not distributed.is_initialized():
+            backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
+            distributed.init_process_group(backend, timeout=_LONGEST_WAIT)
+            stack.callback(distributed.destroy_process_group)
+        yield Processes(distributed.get_rank(), distributed.get_world_size())
+
+
+def _launched() -> bool:
+    return distributed.is_available() and distributed.is_torchelastic_launched()

@@ -1,0 +1,111 @@
+"""All of a self-play run that is not learning: its set-up, its processes, and its tracker."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from meeplezoo.agents.networks import network as exported
+from meeplezoo.agents.networks.policy import Policy
+from meeplezoo.envs.core.game import Game, observer_for
+from meeplezoo.envs.kit.randomness import derive_seed
+from meeplezoo.training.runs.checkpoints import Checkpoint, Snapshot
+from meeplezoo.training.runs.league import draw_past
+from meeplezoo.training.runs.settings import PAST, TrainConfig
+from meeplezoo.training.runs.start import load_start
+from meeplezoo.training.runs.tracker import SavedGames, Tracker, diverged
+from meeplezoo.training.selfplay.games import Games
+from meeplezoo.training.selfplay.network import Network
+from meeplezoo.training.selfplay.processes import Processes
+
+
+def new_optimizer(network: Network, config: TrainConfig) -> torch.optim.Optimizer:
+    return torch.optim.Adam(network.parameters(), eps=1e-5, fused=True)
+
+
+class Run:
+    """Making one checks the whole set-up, and writes nothing."""
+
+    def __init__(
+        self,
+        games: Sequence[Game],
+        config: TrainConfig,
+        device: torch.device,
+        processes: Processes,
+        checkpoint: Checkpoint | None,
+    ) -> None:
+        self._config, self._device, self._processes = config, device, processes
+        self._game, self._observer = games[0], observer_for(games[0], config.encoder)
+        self.games = Games(games, config, device)
+        shape = (self._game.num_actions, self.games.seats, config.hidden, config.row_hidden)
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(derive_seed(config.seed, 1))
+            self.network = Network(self._observer, *shape)
+        if checkpoint is None and config.start_from is not None:
+            self.network.start_from(load_start(self._game, config).weights)
+        self.network.to(device)
+        processes.share_first(list(self.network.parameters()))  # machines may round differently
+        self.optimizer = new_optimizer(self.network, config)
+        self.tracker = Tracker(games, config, self, self.network)
+        if checkpoint is None:
+            self._start_games(0)
+        else:
+            self.tracker.resume(checkpoint)
+
+    # For the loop
+
+    @property
+    def progress(self) -> float:
+        """How much of the budget is spent, from 0 to 1."""
+        return self.tracker.progress
+
+    def begin_rollout(self) -> torch.Generator:
+        """Seed the opponents, and give the generator for the rollout and its update."""
+        seed = derive_seed(self.tracker.rollout_seed, self._processes.rank)
+        past = None
+        if PAST in self._config.opponent:
+            past = self.frozen(draw_past(self.tracker.run.league, seed))
+        self.games.begin_rollout(past, seed)
+        return torch.Generator(self._device).manual_seed(seed)
+
+    def average_gradients(self) -> None:
+        """Over the processes."""
+        weights = self.network.parameters()
+        self._processes.average([weight.grad for weight in weights if weight.grad is not None])
+
+    def end_update(self, steps: int, losses: Mapping[str, Tensor]) -> None:
+        tracker = self.tracker
+        reports = self._processes.of_each((steps, tracker.seconds(), self.games.saved()))
+        steps = tracker.run.steps + sum(report[0] for report in reports)
+        seconds, games = reports[0][1], [batch for report in reports for batch in report[2]]
+        if not all(loss.isfinite() for loss in losses.values()):
+            raise diverged(steps)
+        tracker.record_update(steps, seconds, self.network, self.optimizer, games)
+        rate = {"train/learning_rate": self.optimizer.param_groups[0]["lr"]}
+        tracker.log(rate | {f"train/{name}": loss for name, loss in losses.items()}, steps)
+
+    # For the tracker
+
+    def frozen(self, snapshot: Snapshot) -> Policy:
+        weights = self.exported(snapshot)
+        return exported.Network(weights, self._observer.size, self._game.num_actions)
+
+    def exported(self, snapshot: Snapshot) -> exported.Weights:
+        return self.network.exported(snapshot)
+
+    def save_model(self, folder: Path, best: Snapshot) -> None:
+        """The policy's file holds the whole network, so there is no other."""
+
+    def restore(self, run: Checkpoint, games: SavedGames) -> None:
+        self.network.load_state_dict(run.policy)
+        self.optimizer.load_state_dict(copy.deepcopy(run.optimizer))
+        count, processes = self.games.batch_count, self._processes
+        if len(games) == count * processes.count:
+            self.games.restore(games[count * processes.rank :][:count])
+        else:  # they were on a GPU, or shared among another number of processes
+            self._start_games(run.steps)
+
+    def _start_games(self, steps: int) -> None:
+        self.games.start(derive_seed(self._config.seed, 0, steps, self._processes.rank))
