@@ -5,7 +5,7 @@ READY := $(VENV)/ready
 OLDEST_PYTHON ?= 3.11
 NEWEST_PYTHON ?= 3.14
 
-.PHONY: test test-long test-gpu demo lint format playthroughs pictures bench bench-gpu ladder interop installs lowest newest soak
+.PHONY: test test-long test-gpu demo lint format playthroughs pictures bench bench-gpu bench-training ladder interop installs lowest newest soak
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal
@@ -47,6 +47,10 @@ bench: $(READY)
 bench-gpu: $(READY)
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[bench]" "jax[cuda13]"
 	$(BIN)/python benchmarks/gpu_speed.py
+	$(BIN)/python benchmarks/trainers.py --device cuda
+
+bench-training: $(READY)
+	$(BIN)/python benchmarks/trainers.py
 
 interop: $(READY)
 	$(BIN)/python benchmarks/interop.py

@@ -29,7 +29,7 @@ def bytes_per_game(rules: Rules, count: int) -> int:
 
 
 class GpuBatch:
-    """As `InnerBatch`, made from one whose games have just begun. `kernels` explains faults."""
+    """As `InnerBatch`, and made from one. `kernels` explains faults."""
 
     def __init__(self, gpu: Gpu, games: InnerBatch) -> None:
         self.gpu, self.rules, self._origins = gpu, games.rules, games.origins
@@ -38,6 +38,8 @@ class GpuBatch:
         self._masks = self.slots.new_zeros((count, padded(num_actions)), dtype=torch.int8)
         self.masks[:] = gpu.upload(games.masks)
         self._logs = self.slots.new_empty((count, log_length(count)), dtype=torch.int16)
+        if (moves := games.saved()["moves"][:, : log_length(count)]).size:
+            self._logs[:, : moves.shape[1]] = gpu.upload(moves)
         self._starts = gpu.upload(np.concatenate([state.slots for state in games.origins]))
         self.failed = self._masks.new_zeros(count)
         self._fault, self._alarm = gpu.upload(_NO_FAULT), gpu.new_alarm()

@@ -232,6 +232,13 @@ def fixed_opponent(config: TrainConfig) -> AgentSpec | None:
     return None if others or first in (SELF, PAST) else first
 
 
+def keeps_games_on_gpu(config: TrainConfig, device: str) -> bool:
+    """Other agents, and encoders in Python, need the games on the CPU."""
+    alone = all(opponent == SELF for opponent in config.opponent)
+    compiled = isinstance(config.encoder, str)
+    return config.algorithm == SELFPLAY and device.startswith("cuda") and alone and compiled
+
+
 def rollout_size(config: TrainConfig) -> int:
     return config.num_envs * config.rollout_steps
 

@@ -1,5 +1,7 @@
 """The decisions of one step as the network reads them: no forced move, and no illegal action."""
 
+import itertools
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +53,36 @@ class Decisions(NamedTuple):
             actions=self.actions.to(device),
             groups=[Rows(*(part.to(device) for part in rows)) for rows in self.groups],
         )
+
+
+def joined(parts: Sequence[Decisions]) -> Decisions:
+    """The decisions of several steps, one step's after another's."""
+    if len(parts) == 1:
+        return parts[0]
+    decisions = [0, *itertools.accumulate(len(part.games) for part in parts)]
+    choices = [0, *itertools.accumulate(len(part.actions) for part in parts)]
+
+    def renumbered(numbers: Iterable[Tensor], firsts: list[int]) -> Tensor:
+        return torch.cat([part + first for part, first in zip(numbers, firsts, strict=False)])
+
+    games, summaries, boards, offsets, owners, actions, groups = zip(*parts, strict=True)
+    rows, columns, values = zip(*boards, strict=True)
+    return Decisions(
+        games=torch.cat(games),
+        summary=torch.cat(summaries),
+        board=Nonzeros(renumbered(rows, decisions), torch.cat(columns), torch.cat(values)),
+        offsets=renumbered([*(part[:-1] for part in offsets), offsets[0][:1]], choices),
+        owners=renumbered(owners, decisions),
+        actions=torch.cat(actions),
+        groups=[
+            Rows(
+                renumbered((rows.choices for rows in group), choices),
+                renumbered((rows.owners for rows in group), decisions),
+                torch.cat([rows.features for rows in group]),
+            )
+            for group in zip(*groups, strict=True)
+        ],
+    )
 
 
 class DenseReader:

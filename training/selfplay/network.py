@@ -16,6 +16,7 @@ from meeplezoo.training.runs.torch_tools import dense_layers, through
 from meeplezoo.training.selfplay.decisions import Decisions, Nonzeros, Rows
 from meeplezoo.training.selfplay.sparse import entries_of_product, sparse_product
 
+GAIN = 1.0
 _LAST_VALUE_LAYER: Final = ("value.1.weight", "value.1.bias")
 
 
@@ -42,7 +43,7 @@ class _RowScorer(nn.Module):
         self.register_buffer("features", torch.tensor(group.features, dtype=torch.int32))
         self.context = dense_layers(position, hidden[0], last_gain=0.5)
         self.entry = dense_layers(group.features.shape[1], hidden[0], last_gain=2**0.5)
-        self.layers = dense_layers(*hidden, 1, last_gain=0.01)
+        self.layers = dense_layers(*hidden, 1, last_gain=GAIN)
 
     def forward(self, rows: Rows, position: Tensor) -> Tensor:
         context = through(self.context, position).index_select(0, rows.owners)

@@ -18,11 +18,17 @@ from meeplezoo.training.runs.start import load_start
 from meeplezoo.training.runs.tracker import SavedGames, Tracker, diverged
 from meeplezoo.training.selfplay.games import Games
 from meeplezoo.training.selfplay.network import Network
+from meeplezoo.training.selfplay.optimizer import Soap
 from meeplezoo.training.selfplay.processes import Processes
 
 
 def new_optimizer(network: Network, config: TrainConfig) -> torch.optim.Optimizer:
-    return torch.optim.Adam(network.parameters(), eps=1e-5, fused=True)
+    board = [network.board.weight] if network.board else []
+    others = [weight for name, weight in network.named_parameters() if name != "board.weight"]
+    return Soap([{"params": others, "share": 1}, {"params": board, "share": BOARD}], 0)
+
+
+BOARD = 0.1
 
 
 class Run:
@@ -46,7 +52,7 @@ class Run:
         if checkpoint is None and config.start_from is not None:
             self.network.start_from(load_start(self._game, config).weights)
         self.network.to(device)
-        processes.share_first(list(self.network.parameters()))  # machines may round differently
+        self.weights = list(self.network.parameters())
         self.optimizer = new_optimizer(self.network, config)
         self.tracker = Tracker(games, config, self, self.network)
         if checkpoint is None:
@@ -63,6 +69,7 @@ class Run:
 
     def begin_rollout(self) -> torch.Generator:
         """Seed the opponents, and give the generator for the rollout and its update."""
+        self._processes.share_first(self.weights)  # or machines that round differently would drift
         seed = derive_seed(self.tracker.rollout_seed, self._processes.rank)
         past = None
         if PAST in self._config.opponent:
@@ -72,8 +79,7 @@ class Run:
 
     def average_gradients(self) -> None:
         """Over the processes."""
-        weights = self.network.parameters()
-        self._processes.average([weight.grad for weight in weights if weight.grad is not None])
+        self._processes.average([one.grad for one in self.weights if one.grad is not None])
 
     def end_update(self, steps: int, losses: Mapping[str, Tensor]) -> None:
         tracker = self.tracker

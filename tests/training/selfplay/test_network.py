@@ -1,0 +1,120 @@
+import json
+from unittest import mock
+
+import numpy as np
+import pytest
+
+import meeplezoo as mz
+from meeplezoo.agents.networks.network import Network as NumpyNetwork
+from meeplezoo.envs.core.game import observer_for
+from meeplezoo.envs.core.strategy import strategy_of
+
+from catalogue import SHOWCASES
+
+torch = pytest.importorskip("torch")
+
+from meeplezoo.training.selfplay import loop, sparse  # noqa: E402
+from meeplezoo.training.selfplay.decisions import CompactReader, DenseReader  # noqa: E402
+from meeplezoo.training.selfplay.network import Network  # noqa: E402
+
+ENCODINGS = [*((name, "tactical") for name in SHOWCASES), ("hununga", "planes")]
+BRIEF = {"algorithm": "selfplay", "steps": 1, "num_envs": 8, "rollout_steps": 4}
+BRIEF |= {"evaluations": 0, "progress": False}
+
+
+@pytest.fixture(params=ENCODINGS, ids="-".join)
+def scene(request):
+    """Games in progress, their decisions, and a network with no weight at zero."""
+    name, encoder = request.param
+    game = mz.load_game(name, **SHOWCASES[name])
+    batch = mz.batch_env(game, 48, seed=3, encoder=encoder, compact=True)
+    batch.reset()
+    for _ in range(90):
+        step = batch.step(batch.sample_actions())
+    observer, wanted = observer_for(game, encoder), np.arange(48) % 5 > 0
+    reader = CompactReader(observer, game.num_actions)
+    network = Network(observer, game.num_actions, 5, [24, 16], [8, 4])
+    generator = torch.Generator().manual_seed(0)
+    for weight in network.parameters():
+        weight.data.normal_(std=0.2, generator=generator)
+    return observer, step, wanted, reader.read(step.observation, step.action_mask, wanted), network
+
+
+def test_only_wanted_games_with_a_choice_reach_the_network(scene):
+    _, step, wanted, (decisions, firsts), _ = scene
+    games = np.flatnonzero(wanted & (step.action_mask.sum(axis=1) > 1))
+    assert decisions.games.tolist() == games.tolist()
+    owners, actions = step.action_mask[games].nonzero()
+    assert decisions.owners.tolist() == owners.tolist()
+    assert decisions.actions.tolist() == actions.tolist()
+    assert firsts.tolist() == step.action_mask.argmax(axis=1).tolist()
+
+
+def test_dense_observations_give_the_same_decisions(scene):
+    observer, step, wanted, expected, _ = scene
+    reader = DenseReader(observer, step.action_mask.shape[1], torch.device("cpu"))
+    inputs = map(torch.as_tensor, (step.observation.dense(), step.action_mask, wanted))
+    torch.testing.assert_close(reader.read(*inputs), expected, rtol=0, atol=0)
+
+
+def test_the_cpus_sparse_products_give_the_gradients_of_a_gpus_dense_ones(scene):
+    *_, (decisions, _), network = scene
+
+    def gradients():
+        logits, values = network(decisions)
+        loss = loop.log_softmax(logits, decisions).sin().sum() + values.sin().sum()
+        return torch.autograd.grad(loss, list(network.parameters()))
+
+    with mock.patch.object(sparse, "skips_zeros", return_value=False):
+        expected = gradients()
+    assert all(gradient.any() for gradient in expected[:5])
+    torch.testing.assert_close(gradients(), expected, rtol=1e-3, atol=1e-3)
+
+
+def test_the_numpy_network_gives_torchs_logits_and_values(scene):
+    observer, step, _, (decisions, _), network = scene
+    weights, masks = network.exported(network.state_dict()), step.action_mask[decisions.games] > 0
+    exported = NumpyNetwork(weights, observer.size, masks.shape[1])
+    logits, values = exported.evaluate(step.observation.dense()[decisions.games], masks)
+    expected = [part.detach().numpy() for part in network(decisions)]
+    assert logits[masks] == pytest.approx(expected[0], abs=1e-4)
+    assert values == pytest.approx(expected[1][:, 0], abs=1e-4)
+
+
+def test_actions_are_drawn_as_often_as_their_probabilities_say():
+    game = mz.load_game("hununga")
+    step = mz.batch_env(game, 1, seed=0).reset()
+    count, reader = 20_000, DenseReader(observer_for(game, "flat"), game.num_actions, "cpu")
+    inputs = (torch.zeros(count, 1), torch.tensor(step.action_mask).expand(count, -1))
+    decisions, _ = reader.read(*inputs, torch.ones(count, dtype=torch.bool))
+    logits = torch.linspace(-2, 2, int(step.action_mask.sum()))
+    logits[[0, -1]] = -1e4
+    games = mock.Mock(**{"decisions.return_value": (decisions, torch.zeros(count))})
+    played = loop.play(games, lambda _: (logits.repeat(count), None), torch.Generator())
+    shares = torch.bincount(played.chosen % len(logits), minlength=len(logits)) / count
+    assert shares[0] == shares[-1] == 0
+    torch.testing.assert_close(shares, logits.softmax(0), rtol=0, atol=0.015)
+
+
+def test_the_file_is_format_2_with_the_board_and_a_value_for_each_seat(tmp_path):
+    path = mz.training.train("viginti", out=tmp_path, **BRIEF)
+    with np.load(path) as file:
+        assert json.loads(str(file["meeplezoo"]))["format"] == 2
+        assert file["board.weight"].any()
+    assert strategy_of(mz.load_agent(path, "viginti")).policy.value_seats == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "cause"),
+    [
+        ("board.inputs", lambda values: values + 10**6, "board.inputs holds a number that is out"),
+        ("board.weight", lambda values: values[1:], "board.weight does not fit"),
+        ("value.1.weight", lambda values: values[:, 1:], "the layer value.1 does not fit"),
+        ("value.0.bias", lambda values: values * np.nan, "value.0.bias holds a number that is out"),
+    ],
+)
+def test_damage_to_the_new_arrays_is_named(tmp_path, name, damage, cause):
+    arrays = dict(np.load(mz.training.train("hununga", out=tmp_path, **BRIEF)))
+    np.savez(tmp_path / "bad.npz", **arrays | {name: damage(arrays[name])})
+    with pytest.raises(ValueError, match=cause):
+        mz.load_agent(tmp_path / "bad.npz", "hununga")

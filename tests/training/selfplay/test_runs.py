@@ -1,0 +1,302 @@
+import csv
+import json
+import os
+import socket
+import types
+from unittest import mock
+
+import numpy as np
+import pytest
+from gymnasium.spaces import Box
+
+import meeplezoo as mz
+from meeplezoo.envs.core.strategy import strategy_of
+from meeplezoo.training import train
+
+import toys  # noqa: F401
+from helpers import play, random_states, run_python
+
+torch = pytest.importorskip("torch")
+loop = pytest.importorskip("meeplezoo.training.selfplay.loop")
+
+QUICK = {"algorithm": "selfplay", "steps": 1024, "num_envs": 16, "rollout_steps": 16}
+QUICK |= {"batch_size": 64, "evaluations": 1, "evaluation_games": 10, "progress": False}
+LEAGUE = QUICK | {"steps": 2048, "opponent": ["self", "past", "heuristic"], "evaluations": 3}
+
+
+def curve(folder):
+    with (folder / "curve.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def outcome(folder):
+    weights = [
+        {name: values.tobytes() for name, values in np.load(folder / file).items()}
+        for file in ("policy.npz", "last.npz")
+    ]
+    return weights, [row | {"seconds": None} for row in curve(folder)]
+
+
+def after_calls(count, then):
+    """Has `then` take the place of the loss, once it has been worked out so many times."""
+    real, calls = loop.ppo_loss, iter(range(10**6))
+    return mock.patch.object(
+        loop, "ppo_loss", lambda *a: real(*a) if next(calls) < count else then(*real(*a))
+    )
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("players", [2, 5])
+def test_every_seat_learns_a_users_game_with_secrets(tmp_path, players):
+    game = mz.load_game("bluff", players=players)
+    policy = train(game, out=tmp_path, **QUICK | {"steps": 12_000, "num_envs": 64})
+    agent = mz.load_agent(f"{policy}:greedy=true", game)
+    for card, call in enumerate(["low", "low", "high", "high"], 1):
+        state = play(game.new_state(manual_chance=True), *[f"deal {card}"] * players)
+        assert state.action_name(agent.act(state.view())) == call
+
+
+def test_a_short_run_of_hununga_beats_random_and_its_values_foresee_the_end(tmp_path, hununga):
+    settings = {"algorithm": "selfplay", "steps": 250_000, "evaluations": 1, "progress": False}
+    agent = mz.load_agent(train(hununga, out=tmp_path, **settings), hununga, seed=0)
+    assert float(curve(tmp_path)[-1]["win_share"]) > 0.9
+    agreements = []
+    for seed in range(40):
+        state = hununga.new_state(seed)
+        while not state.is_over:
+            state.apply(agent.act(view := state.view()))
+        inputs = view.observation("tactical")[np.newaxis], view.action_mask[np.newaxis] > 0
+        own, others = strategy_of(agent).policy.evaluate(*inputs)[1][0]
+        agreements.append((own > others) == (state.returns[view.seat] > 0))
+    assert np.mean(agreements) > 0.7
+
+
+def test_the_seed_decides_the_policy_and_torchs_generator_is_left_alone(tmp_path):
+    before = torch.get_rng_state().tolist()
+    for folder, seed in (("a", 1), ("b", 1), ("c", 2)):
+        train("hununga", out=tmp_path / folder, seed=seed, **QUICK)
+    assert outcome(tmp_path / "a") == outcome(tmp_path / "b") != outcome(tmp_path / "c")
+    assert torch.get_rng_state().tolist() == before
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    train("hununga", out=folder, **LEAGUE)
+    return folder
+
+
+@pytest.mark.parametrize("calls", [3, 40, 100])
+def test_after_ctrl_c_a_resumed_run_ends_as_an_unbroken_one(tmp_path, unbroken, calls):
+    with after_calls(calls, interrupt), pytest.raises(KeyboardInterrupt):
+        train("hununga", out=tmp_path, **LEAGUE)
+    assert (tmp_path / "checkpoint.pt").exists() == (calls > 3)
+    train("hununga", out=tmp_path, resume=True, **LEAGUE)
+    assert outcome(tmp_path) == outcome(unbroken)
+
+
+def test_after_a_kill_resume_alone_is_enough(tmp_path, unbroken):
+    code = f"""
+import os, meeplezoo as mz
+from meeplezoo.training.selfplay import loop
+real, calls = loop.ppo_loss, iter(range(10**6))
+loop.ppo_loss = lambda *a: real(*a) if next(calls) < 70 else os._exit(9)
+mz.training.train("hununga", out={str(tmp_path)!r}, checkpoint_seconds=0, **{LEAGUE!r})"""
+    assert run_python("-c", code, check=False).returncode == 9
+    assert 0 < torch.load(tmp_path / "checkpoint.pt")["steps"] < LEAGUE["steps"]
+    train("hununga", out=tmp_path, resume=True, progress=False)
+    assert outcome(tmp_path) == outcome(unbroken)
+
+
+def test_a_loss_that_turns_nan_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path, unbroken):
+    with (
+        after_calls(70, lambda loss, parts: (loss * np.nan, parts)),
+        pytest.raises(ValueError, match="the policy diverged by step"),
+    ):
+        train("hununga", out=tmp_path, **LEAGUE)
+    mz.load_agent(tmp_path / "last.npz", "hununga")
+    train("hununga", out=tmp_path, resume=True, progress=False)
+    assert outcome(tmp_path) == outcome(unbroken)
+
+
+@pytest.mark.parametrize("algorithm", ["selfplay", "ppo"])
+def test_a_budget_of_seconds_ends_the_run_and_drives_its_schedules(tmp_path, algorithm):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    ticks = iter(range(10**6))
+    clock = types.SimpleNamespace(perf_counter=lambda: next(ticks))
+    settings = {name: value for name, value in QUICK.items() if name != "steps"}
+    settings |= {"algorithm": algorithm, "evaluations": 2, "evaluate_against": "random"}
+    with mock.patch("meeplezoo.training.runs.tracker.time", clock):
+        train("hununga", out=tmp_path, seconds=20, learning_rate=0.001, **settings)
+        first, last = (float(row["seconds"]) for row in curve(tmp_path))
+        assert 10 <= first < 14
+        assert 20 <= last < 24
+        logs = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+        rates = [event.value for event in logs.Scalars("train/learning_rate")]
+        assert rates == sorted(rates, reverse=True)
+        assert rates[-1] < 0.0003 < 0.0009 < rates[0]
+        train("hununga", out=tmp_path, resume=True, seconds=40, progress=False)
+    assert 40 <= float(curve(tmp_path)[-1]["seconds"]) < 44
+
+
+@pytest.mark.parametrize("algorithm", ["selfplay", "ppo"])
+def test_one_run_mixes_player_counts_and_options_and_reports_each(tmp_path, algorithm):
+    mixed = {"player_counts": [2, 5], "option_sets": [{"ritual": True}, {"ritual": False}]}
+    settings = QUICK | {"algorithm": algorithm, "evaluate_against": "random", "steps": 256}
+    train("covenstead", out=tmp_path, **mixed, **settings)
+    assert [(row["options"], row["players"]) for row in curve(tmp_path)] == [
+        (f"ritual={ritual}", players) for ritual in ("true", "false") for players in "25"
+    ]
+    assert "5 players" in (tmp_path / "curve.svg").read_text()
+
+
+def test_option_sets_from_the_command_line(command, tmp_path):
+    sets = "--option-sets max_turns=9 --option-sets max_turns=12"
+    flags = "--algorithm selfplay --steps 1 --num-envs 8 --evaluation-games 2"
+    assert command(f"train hununga --out run {flags} {sets}")[0] in (0, None)
+    assert {row["options"] for row in curve(tmp_path / "run")} == {"max_turns=9", "max_turns=12"}
+
+
+def logits_of(spec, game):
+    views = [state.view() for state in random_states(game, games=1) if not state.is_over]
+    masks = np.array([view.action_mask for view in views], bool)
+    observations = np.array([view.observation("tactical") for view in views])
+    return strategy_of(mz.load_agent(spec, game)).policy(observations, masks)[masks]
+
+
+def test_a_run_starts_from_a_shipped_policy_or_from_a_file_of_either_format(tmp_path, hununga):
+    unchanged = QUICK | {"learning_rate": 0, "steps": 1}
+    first = train(hununga, out=tmp_path / "first", start_from="ppo", **unchanged)
+    assert logits_of(first, hununga) == pytest.approx(logits_of("ppo", hununga), abs=1e-4)
+    second = train(hununga, out=tmp_path / "second", start_from=first, **QUICK)
+    third = train(hununga, out=tmp_path / "third", start_from=second, **unchanged)
+    assert outcome(third.parent)[0] == outcome(second.parent)[0] != outcome(first.parent)[0]
+    second.unlink()  # a run that goes on no longer needs it
+    train(hununga, out=third.parent, resume=True, steps=1024, progress=False)
+    assert int(curve(third.parent)[-1]["steps"]) == 1024
+
+
+def test_a_best_response_says_how_exploitable_its_opponent_is(tmp_path, capsys):
+    settings = QUICK | {"steps": 8000, "num_envs": 64, "progress": True, "evaluation_games": 500}
+    train("bluff", out=tmp_path, opponent="random", exploitability_games=500, **settings)
+    (result,) = json.loads((tmp_path / "exploitability.json").read_text())["results"]
+    assert (result["opponent"], result["games"]) == ("random", 500)
+    assert result["steps"] >= 8000
+    assert result["low"] < 0.75 < result["high"]  # it always wins, and shares half of the wins
+    assert result["win_share"] != float(curve(tmp_path)[-1]["win_share"])  # the dice are new
+    assert f"the best response wins {result['win_share']:.1%}" in capsys.readouterr().err
+
+
+def test_an_opponent_that_remembers_sees_whole_games_from_one_seat_each(tmp_path):
+    seen = []
+
+    class Remembering:
+        def reset(self, seed):
+            self.views = []
+            seen.append(self.views)
+
+        def act(self, view):
+            self.views.append(view.seat)
+            return view.legal_actions()[0]
+
+    settings = QUICK | {"evaluations": 0, "exploitability_games": 0}
+    train("bluff", players=3, out=tmp_path, opponent=Remembering(), **settings)
+    assert {tuple(seats) for seats in seen if seats} == {(0,), (1,), (2,)}
+
+
+def test_an_opponents_illegal_move_is_an_error_and_frees_the_folder(tmp_path):
+    with pytest.raises(mz.IllegalActionError):
+        train("bluff", out=tmp_path, opponent=types.SimpleNamespace(act=lambda _: 2), **QUICK)
+    assert not list(tmp_path.glob("[!.]*"))
+
+
+def test_an_encoder_in_python_and_two_threads(tmp_path):
+    class Card:
+        space = Box(0, 255, (2, 3), np.uint8)
+
+        def __call__(self, view):
+            return view.observation().reshape(2, 3)
+
+    settings = QUICK | {"steps": 6000, "threads": 2, "opponent": ["self", "past"]}
+    policy = train("bluff", out=tmp_path, encoder=Card(), **settings)
+    agent = mz.load_agent(policy, "bluff", encoder=Card(), greedy=True)
+    deals = [mz.load_game("bluff").new_state(manual_chance=True) for _ in range(2)]
+    views = [
+        play(deal, f"deal {card}; deal 1").view() for deal, card in zip(deals, "14", strict=True)
+    ]
+    assert [agent.act(view) for view in views] == [0, 1]
+
+
+def test_steps_in_which_the_learner_has_no_choice_do_no_harm(tmp_path):
+    settings = QUICK | {"num_envs": 1, "rollout_steps": 2, "steps": 20, "exploitability_games": 0}
+    train("bluff", players=5, out=tmp_path, opponent="random", **settings)
+    assert int(curve(tmp_path)[-1]["steps"]) == 20
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"algorithm": "self-play"}, "did you mean 'selfplay'"),
+        ({"imitation_steps": 5}, "imitation_steps is for the algorithm 'ppo', not 'selfplay'"),
+        ({"teacher": "random"}, "teacher is for the algorithm 'ppo'"),
+        ({"policy": "MlpPolicy"}, "policy is for the algorithm 'ppo'"),
+        ({"callbacks": [print]}, "callbacks is for the algorithm 'ppo'"),
+        ({"algorithm": "ppo", "start_from": "ppo"}, "start_from is for the algorithm 'selfplay'"),
+        ({"start_from": "heuristic"}, "start_from must be a policy's .npz file"),
+        ({"start_from": "ppo", "hidden": [8]}, "start_from does not fit .* head.0.weight"),
+        ({"start_from": "ppo", "encoder": "flat"}, "start_from does not fit"),
+        ({"seconds": -1}, "seconds must be"),
+        ({"rollout_steps": 1}, "rollout_steps must be 2 or more"),
+        ({"option_sets": [{"ritual": False}]}, "ritual"),
+        ({"option_sets": [{"max_turns": 5}], "max_turns": 6}, "max_turns is given both"),
+        ({"opponent": "nobody"}, "unknown agent 'nobody'"),
+        ({"device": "abacus"}, "device 'abacus' cannot be used"),
+        ({"num_envs": 100_000, "rollout_steps": 100_000}, "would take"),
+    ],
+)
+def test_bad_settings_are_named_and_leave_no_folder(tmp_path, settings, cause):
+    with pytest.raises(ValueError, match=cause):
+        train("hununga", out=tmp_path / "run", **{"algorithm": "selfplay"} | settings)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="names the loopback interface")
+def test_two_processes_under_torchrun_learn_one_policy_and_resume(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(f"""
+import os, torch, meeplezoo as mz
+from meeplezoo.training.selfplay import loop, trainer
+torch.distributed.init_process_group("gloo")
+learn, loss, calls = trainer.learn, loop.ppo_loss, iter(range(10**6))
+def noting(games, network, *rest):
+    learn(games, network, *rest)
+    torch.save(network.state_dict(), f"rank{{os.environ['RANK']}}.pt")
+trainer.learn = noting
+mz.training.train("hununga", out="unbroken", **{QUICK | {"steps": 2048}!r})
+loop.ppo_loss = lambda *a: 1 / 0 if next(calls) == 40 else loss(*a)
+try:
+    mz.training.train("hununga", out="resumed", **{QUICK | {"steps": 2048}!r})
+except ZeroDivisionError:
+    torch.distributed.barrier()
+    mz.training.train("hununga", out="resumed", resume=True, progress=False)
+""")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launch = (
+        f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
+    )
+    loopback = socket.if_indextoname(1)
+    run_python(*launch.split(), script, cwd=tmp_path, GLOO_SOCKET_IFNAME=loopback)
+    weights = [torch.load(tmp_path / f"rank{rank}.pt") for rank in range(2)]
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
+    assert outcome(tmp_path / "resumed") == outcome(tmp_path / "unbroken")
+    stored = torch.load(tmp_path / "resumed" / "checkpoint.pt")
+    assert stored["steps"] == 2048
+    assert not set(stored["tables"][0]["dice"].tolist()) & set(stored["tables"][1]["dice"].tolist())
+
+    train("hununga", out=tmp_path / "resumed", resume=True, steps=2304, progress=False)
+    assert curve(tmp_path / "resumed")[-1]["steps"] == "2304"
