@@ -34,7 +34,7 @@ class Decisions(NamedTuple):
     """There are n decisions, with m choices among them. A choice is a legal action."""
 
     games: Tensor  # (n,) the game in which each is made
-    summary: Tensor  # (n, trunk_size) the start of its observation
+    summary: Nonzeros  # (n, trunk_size) the start of its observation
     board: Nonzeros  # (n, board inputs) the rest of the position
     offsets: Tensor  # (n + 1,) where its choices begin
     owners: Tensor  # (m,) the decision of each choice
@@ -46,7 +46,7 @@ class Decisions(NamedTuple):
             return self
         return Decisions(
             games=self.games.to(device),
-            summary=self.summary.to(device),
+            summary=Nonzeros(*(part.to(device) for part in self.summary)),
             board=Nonzeros(*(part.to(device) for part in self.board)),
             offsets=self.offsets.to(device),
             owners=self.owners.to(device),
@@ -65,12 +65,15 @@ def joined(parts: Sequence[Decisions]) -> Decisions:
     def renumbered(numbers: Iterable[Tensor], firsts: list[int]) -> Tensor:
         return torch.cat([part + first for part, first in zip(numbers, firsts, strict=False)])
 
+    def stacked(matrices: Iterable[Nonzeros]) -> Nonzeros:
+        rows, columns, values = zip(*matrices, strict=True)
+        return Nonzeros(renumbered(rows, decisions), torch.cat(columns), torch.cat(values))
+
     games, summaries, boards, offsets, owners, actions, groups = zip(*parts, strict=True)
-    rows, columns, values = zip(*boards, strict=True)
     return Decisions(
         games=torch.cat(games),
-        summary=torch.cat(summaries),
-        board=Nonzeros(renumbered(rows, decisions), torch.cat(columns), torch.cat(values)),
+        summary=stacked(summaries),
+        board=stacked(boards),
         offsets=renumbered([*(part[:-1] for part in offsets), offsets[0][:1]], choices),
         owners=renumbered(owners, decisions),
         actions=torch.cat(actions),
@@ -102,8 +105,6 @@ class DenseReader:
         flat, counts = observations.flatten(1).float(), masks.sum(1)
         games = (wanted & (counts > 1)).nonzero()[:, 0]
         owners, actions = masks[games].nonzero().unbind(1)
-        board = flat[games[:, None], self._board]
-        rows, columns = board.nonzero().unbind(1)
         groups = []
         for row_of, places in zip(self._row_of, self._places, strict=True):
             choices = (row_of[actions] >= 0).nonzero()[:, 0]
@@ -111,8 +112,8 @@ class DenseReader:
             groups.append(Rows(choices, owners[choices], features))
         return Decisions(
             games=games,
-            summary=flat[games, : self._trunk_size],
-            board=Nonzeros(rows.int(), columns.int(), board[rows, columns]),
+            summary=_nonzeros_of(flat[games, : self._trunk_size]),
+            board=_nonzeros_of(flat[games[:, None], self._board]),
             offsets=torch.cat([counts.new_zeros(1), counts[games].cumsum(0)]),
             owners=owners.int(),
             actions=actions.int(),
@@ -147,13 +148,18 @@ class CompactReader:
         tensor = torch.from_numpy
         return Decisions(
             games=tensor(games),
-            summary=tensor(summary),
+            summary=Nonzeros(*map(tensor, summary)),
             board=Nonzeros(*map(tensor, board)),
             offsets=tensor(offsets),
             owners=tensor(owners),
             actions=tensor(actions),
             groups=[Rows(*map(tensor, rows)) for rows in groups],
         ), tensor(firsts)
+
+
+def _nonzeros_of(matrix: Tensor) -> Nonzeros:
+    rows, columns = matrix.nonzero().unbind(1)
+    return Nonzeros(rows.int(), columns.int(), matrix[rows, columns])
 
 
 def _rows_of_actions(observer: Observer, num_actions: int) -> Array:

@@ -8,25 +8,32 @@ import numpy as np
 
 from meeplezoo.envs.compiler.cache import compile_cached
 from meeplezoo.envs.compiler.cloning import Compiler
+from meeplezoo.envs.compiler.vectors import load, positives, store, total
 from meeplezoo.envs.kit.jit import OPTIONS
 from meeplezoo.envs.kit.layout import Array
 
-Kernel = Callable[[], Callable[..., Any]]
+WIDTH = 0  # of the layer that a kernel is compiled for
+_MATRIX, _NUMBERS, _INDICES = "float32[:, ::1]", "float32[::1]", "int32[::1]"
 
 
-def _kernel(signature: str) -> Callable[[Any], Kernel]:
-    """Calling the result compiles the function, or loads it, and gives it."""
+def _kernel(*arguments: str) -> Callable[[Any], Callable[..., Callable[..., Any]]]:
+    """The result takes any width, and gives the compiled function."""
 
-    def decorate(function: Any) -> Kernel:
-        options = {**OPTIONS, "fastmath": {"reassoc", "contract"}}  # so that sums are vectorised
-        return functools.cache(
-            lambda: compile_cached(Compiler("networks").clone(function), signature, options)
-        )
+    def decorate(function: Any) -> Callable[..., Callable[..., Any]]:
+        @functools.cache
+        def for_width(width: int = 0) -> Any:
+            clone = Compiler("networks").clone(function, WIDTH=width)
+            return compile_cached(clone, f"({', '.join(arguments)})", dict(OPTIONS))
+
+        return for_width
 
     return decorate
 
 
-@_kernel("(int8[:, ::1], boolean[::1])")
+# Reading a step's decisions
+
+
+@_kernel("int8[:, ::1]", "boolean[::1]")
 def list_choices(masks: Array, wanted: Array) -> tuple[Array, ...]:
     """The games, offsets, owners and actions of `Decisions`, and each game's first legal action."""
     legal = np.empty(masks.size + 1, np.int32)
@@ -49,8 +56,8 @@ def list_choices(masks: Array, wanted: Array) -> tuple[Array, ...]:
 
 
 @_kernel(
-    "(int32[::1], int32[::1], float32[::1], int64[::1], int64[::1], int32[::1], int64, "
-    "int32[::1], int64[:, ::1], uint32[:, :, ::1], int64[::1])"
+    f"{_INDICES}, {_INDICES}, {_NUMBERS}, int64[::1], int64[::1], {_INDICES}, int64",
+    f"{_INDICES}, int64[:, ::1], uint32[:, :, ::1], int64[::1]",
 )
 def take_inputs(
     starts: Array,
@@ -66,9 +73,9 @@ def take_inputs(
     widths: Array,
 ) -> tuple[Any, ...]:
     """The summary, board and groups of `Decisions`, from the arrays of a compact observation."""
-    summary = np.empty((len(games), trunk_size), np.float32)
-    rows, columns = np.empty(len(values) + 1, np.int32), np.empty(len(values) + 1, np.int32)
-    board, count = np.empty(len(values) + 1, np.float32), np.uint64(0)
+    room = (2, len(values) + 1)  # for the summary and the board
+    rows, columns = np.empty(room, np.int32), np.empty(room, np.int32)
+    numbers, summary, board = np.empty(room, np.float32), np.uint64(0), np.uint64(0)
     groups = []
     for group in range(len(widths)):
         size = 0
@@ -81,11 +88,14 @@ def take_inputs(
         first, stop = np.uint64(starts[game]), np.uint64(starts[game + 1])
         for entry in range(first, stop):
             index = np.uint32(indices[entry])
-            dense[index] = board[count] = values[entry]
-            rows[count], columns[count] = decision, column_of[index]
-            count += np.uint64(column_of[index] >= 0)
-        for index in range(trunk_size):
-            summary[decision, index] = dense[index]
+            dense[index] = value = values[entry]
+            if index < trunk_size:
+                rows[0, summary], columns[0, summary], numbers[0, summary] = decision, index, value
+                summary += np.uint64(1)
+            else:
+                column = column_of[index]
+                rows[1, board], columns[1, board], numbers[1, board] = decision, column, value
+                board += np.uint64(column >= 0)
         for group in range(len(widths)):
             choices, owners, features = groups[group]
             at = filled[group]
@@ -93,31 +103,76 @@ def take_inputs(
                 row = row_of[group, np.uint32(actions[choice])]
                 if row >= 0:
                     choices[at], owners[at] = choice, decision
-                    for column in range(features.shape[1]):
-                        features[at, column] = dense[places[group, np.uint64(row), column]]
+                    for feature in range(features.shape[1]):
+                        features[at, feature] = dense[places[group, np.uint64(row), feature]]
                     at += np.uint64(1)
             filled[group] = at
         for entry in range(first, stop):
             dense[np.uint32(indices[entry])] = 0
-    return summary, (rows[:count].copy(), columns[:count].copy(), board[:count].copy()), groups
+    parts = [
+        (rows[part, :count].copy(), columns[part, :count].copy(), numbers[part, :count].copy())
+        for part, count in enumerate((summary, board))
+    ]
+    return parts[0], parts[1], groups
 
 
-@_kernel("(float32[:, ::1], int32[::1], float32[:, ::1], int32[::1], float32[::1])")
+# The network's layers
+
+
+@_kernel(_MATRIX, _INDICES, _MATRIX, _INDICES, _NUMBERS)
 def add_products(out: Array, rows: Array, matrix: Array, columns: Array, values: Array) -> None:
     """Add to `out` the product of a sparse matrix with `matrix`."""
-    for entry in range(len(values)):
-        row, column, value = np.uint32(rows[entry]), np.uint32(columns[entry]), values[entry]
-        for place in range(out.shape[1]):
-            out[row, place] += value * matrix[column, place]
+    entry = 0
+    while entry < len(values):
+        row = rows[entry]
+        sums = load(out, row, WIDTH)
+        while entry < len(values) and rows[entry] == row:
+            sums = sums + load(matrix, columns[entry], WIDTH) * values[entry]
+            entry += 1
+        store(out, row, sums)
 
 
-@_kernel("(float32[:, ::1], int32[::1], float32[:, ::1], int32[::1])")
+@_kernel(_MATRIX, _INDICES, _MATRIX, _INDICES)
 def dots(left: Array, rows: Array, right: Array, columns: Array) -> Array:
     """Some entries of the product of `left` with the transpose of `right`."""
     out = np.empty(len(rows), np.float32)
     for entry in range(len(rows)):
-        row, column, total = np.uint32(rows[entry]), np.uint32(columns[entry]), np.float32(0)
-        for place in range(left.shape[1]):
-            total += left[row, place] * right[column, place]
-        out[entry] = total
+        out[entry] = total(load(left, rows[entry], WIDTH) * load(right, columns[entry], WIDTH))
     return out
+
+
+@_kernel(_MATRIX, _INDICES, _MATRIX, _MATRIX, _MATRIX)
+def score_rows(context: Array, owners: Array, features: Array, entry: Array, last: Array) -> Array:
+    """`relu(context[owners] + features @ entry) @ last[0]`, with no hidden layer in memory."""
+    scores = np.empty(len(owners), np.float32)
+    for row in range(len(owners)):
+        hidden = load(context, owners[row], WIDTH)
+        for column in range(features.shape[1]):
+            hidden = hidden + load(entry, column, WIDTH) * features[row, column]
+        scores[row] = total(hidden * positives(hidden) * load(last, 0, WIDTH))
+    return scores
+
+
+@_kernel(_MATRIX, _INDICES, _MATRIX, _MATRIX, _MATRIX, _NUMBERS, f"UniTuple({_MATRIX}, 3)")
+def add_score_gradients(
+    context: Array,
+    owners: Array,
+    features: Array,
+    entry: Array,
+    last: Array,
+    of_scores: Array,
+    out: tuple[Array, ...],
+) -> None:
+    """Add to `out` those of `context`, `entry` and `last` in `score_rows`."""
+    of_context, of_entry, of_last = out
+    for row, owner in enumerate(owners):
+        hidden = load(context, owner, WIDTH)
+        for column in range(features.shape[1]):
+            hidden = hidden + load(entry, column, WIDTH) * features[row, column]
+        passed = positives(hidden) * of_scores[row]
+        store(of_last, 0, load(of_last, 0, WIDTH) + hidden * passed)
+        of_hidden = passed * load(last, 0, WIDTH)
+        store(of_context, owner, load(of_context, owner, WIDTH) + of_hidden)
+        for column in range(features.shape[1]):
+            change = of_hidden * features[row, column]
+            store(of_entry, column, load(of_entry, column, WIDTH) + change)

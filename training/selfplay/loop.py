@@ -56,7 +56,7 @@ def learn(
 
         budget_left = 1 - run.progress
         for group in optimizer.param_groups:
-            group["lr"] = config.learning_rate * (LAST + (1 - LAST) * budget_left) * group["share"]
+            group["lr"] = config.learning_rate * (LAST + (1 - LAST) * budget_left)
         for _ in range(config.epochs):
             order = torch.randperm(len(rollout), generator=generator, device=generator.device)
             for steps in order.split(steps_per_batch):  # type: ignore[no-untyped-call]

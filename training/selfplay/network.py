@@ -14,7 +14,7 @@ from meeplezoo.envs.kit.definition import ActionRows
 from meeplezoo.training.runs.checkpoints import Snapshot
 from meeplezoo.training.runs.torch_tools import dense_layers, through
 from meeplezoo.training.selfplay.decisions import Decisions, Nonzeros, Rows
-from meeplezoo.training.selfplay.sparse import entries_of_product, sparse_product
+from meeplezoo.training.selfplay.sparse import entries_of_product, row_scores, sparse_product
 
 GAIN = 1.0
 _LAST_VALUE_LAYER: Final = ("value.1.weight", "value.1.bias")
@@ -46,9 +46,11 @@ class _RowScorer(nn.Module):
         self.layers = dense_layers(*hidden, 1, last_gain=GAIN)
 
     def forward(self, rows: Rows, position: Tensor) -> Tensor:
-        context = through(self.context, position).index_select(0, rows.owners)
-        hidden = through(self.entry, rows.features).add_(context).relu_()
-        return through(self.layers, hidden)[:, 0]
+        context, (entry,), last = through(self.context, position), self.entry, self.layers[-1]
+        if len(self.layers) == 1:
+            return row_scores(rows, context + entry.bias, entry.weight.T, last.weight) + last.bias
+        hidden = entry(rows.features) + context.index_select(0, rows.owners)
+        return through(self.layers, hidden.relu_())[:, 0]
 
 
 class Network(nn.Module):
@@ -78,9 +80,10 @@ class Network(nn.Module):
         The values are those of the outcome and of the lead, for each seat from the mover's on.
         """
         first, *later = self.trunk
-        position = first(decisions.summary)
+        count = len(decisions.games)
+        position = sparse_product(decisions.summary, count, first.weight.T) + first.bias
         if self.board:
-            position += self.board(decisions.board, len(position))
+            position += self.board(decisions.board, count)
         for layer in later:
             position = layer(position.relu_())
         position = position.relu_()

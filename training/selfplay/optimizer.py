@@ -3,17 +3,21 @@
 A step costs more than Adam's, but a small network learns much more from it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Final
 
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 MOMENTUM: Final = 0.9
 DECAY: Final = 0.99  # of the squared gradients and of their covariances
 EPSILON: Final = 1e-6
-LONGEST_ROTATED: Final = 256  # a longer axis would cost more to rotate than it gains
 STEPS_PER_BASIS: Final = 20
+# A matrix with a longer side would cost more to rotate than it gains. It gets plain Adam, whose
+# steps all pull one way, and so must be shorter.
+LONGEST_ROTATED: Final = 160
+PLAIN_RATE: Final = 0.2
 
 
 class Soap(torch.optim.Optimizer):
@@ -22,52 +26,63 @@ class Soap(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
-        for group in self.param_groups:
-            for weight in group["params"]:
-                state = self.state[weight] = self.state[weight] or _new_state(weight)
-                _update(weight, weight.grad, state, group["lr"])
+        (group,) = self.param_groups
+        weights = group["params"]
+        if not self.state:
+            self.state.update({weight: _new_state(weight) for weight in weights})
+        steps = group["steps"] = group.get("steps", 0) + 1
+        rate = group["lr"] * min(steps / STEPS_PER_BASIS, 1)  # the first bases are poor
+        small = [weight for weight in weights if "bases" in self.state[weight]]
+        others = [weight for weight in weights if "bases" not in self.state[weight]]
+        self._adam(others, others, [weight.grad for weight in others], rate * PLAIN_RATE, steps)
+
+        gradients, changes = [], [torch.zeros_like(weight) for weight in small]
+        for weight in small:
+            state, gradient = self.state[weight], weight.grad
+            for covariance, rows in zip(state["covariances"], (gradient, gradient.T), strict=True):
+                covariance.addmm_(rows, rows.T, beta=DECAY, alpha=1 - DECAY)
+            if steps % STEPS_PER_BASIS == 0 or steps in (1, 2, 4, 8):
+                _improve_bases(state)
+            left, right = state["bases"]
+            gradients.append(left.T @ gradient @ right)
+        self._adam(small, changes, gradients, rate, steps)
+        for weight, change in zip(small, changes, strict=True):
+            left, right = self.state[weight]["bases"]
+            weight.addmm_(left @ change, right.T)
+
+    def _adam(
+        self,
+        weights: Sequence[Tensor],
+        moved: list[Tensor],
+        gradients: list[Tensor],
+        rate: float,
+        steps: int,
+    ) -> None:
+        """Move `moved` by a step of Adam, with the moments that are kept for `weights`."""
+        means, squares = ([self.state[one][name] for one in weights] for name in ("mean", "square"))
+        made = [one.new_full((), steps - 1) for one in weights]
+        tuning: dict[str, Any] = {"beta1": MOMENTUM, "beta2": DECAY, "eps": EPSILON, "lr": rate}
+        unused: dict[str, Any] = {"amsgrad": False, "weight_decay": 0, "maximize": False}
+        adam(moved, gradients, means, squares, [], made, fused=True, **tuning, **unused)
 
 
 def _new_state(weight: Tensor) -> dict[str, Any]:
-    lengths = weight.shape if weight.ndim == 2 else ()
-    axes = {axis: length for axis, length in enumerate(lengths) if 1 < length <= LONGEST_ROTATED}
-    return {
-        "steps": 0,
-        "mean": torch.zeros_like(weight),
-        "squares": torch.zeros_like(weight),  # of the rotated gradient
-        "covariances": {axis: weight.new_zeros(length, length) for axis, length in axes.items()},
-        "bases": {axis: torch.eye(length, device=weight.device) for axis, length in axes.items()},
-    }
+    """The moments are those of the rotated gradient."""
+    state: dict[str, Any] = {"mean": torch.zeros_like(weight), "square": torch.zeros_like(weight)}
+    if weight.ndim == 2 and max(weight.shape) <= LONGEST_ROTATED:
+        state["covariances"] = [weight.new_zeros(side, side) for side in weight.shape]
+        state["bases"] = [torch.eye(side, device=weight.device) for side in weight.shape]
+    return state
 
 
-def _update(weight: Tensor, gradient: Tensor, state: dict[str, Any], rate: float) -> None:
-    steps = state["steps"] = state["steps"] + 1
-    bases = state["bases"]
-    for axis, covariance in state["covariances"].items():
-        rows = gradient.T if axis else gradient
-        covariance.addmm_(rows, rows.T, beta=DECAY, alpha=1 - DECAY)
-        if steps % STEPS_PER_BASIS == 0 or steps in (1, 2, 4, 8):
-            bases[axis], order = _better_basis(covariance, bases[axis])
-            state["squares"] = state["squares"].index_select(axis, order)
-
-    rotated = _rotated(gradient, bases)
-    squares = state["squares"].mul_(DECAY).addcmul_(rotated, rotated, value=1 - DECAY)
-    size = squares.sqrt().div_((1 - DECAY**steps) ** 0.5).add_(EPSILON)
-    direction = _rotated(state["mean"].lerp_(gradient, 1 - MOMENTUM), bases) / size
-    direction = _rotated(direction, {axis: basis.T for axis, basis in bases.items()})
-    warm_up = min(steps / STEPS_PER_BASIS, 1)  # the first bases are poor
-    weight.add_(direction, alpha=-rate * warm_up / (1 - MOMENTUM**steps))
-
-
-def _rotated(matrix: Tensor, bases: dict[int, Tensor]) -> Tensor:
-    for axis, basis in bases.items():
-        matrix = matrix @ basis if axis else basis.T @ matrix
-    return matrix
-
-
-def _better_basis(covariance: Tensor, basis: Tensor) -> tuple[Tensor, Tensor]:
-    """One step of power iteration. Also gives the new order of the vectors, largest first."""
-    scaled = covariance / covariance.diagonal().max().clamp(min=1e-30)
-    moved = scaled @ basis + 1e-6 * basis  # which keeps the vectors that no gradient has met
-    order = (basis * moved).sum(0).argsort(descending=True, stable=True)
-    return torch.linalg.qr(moved[:, order])[0], order
+def _improve_bases(state: dict[str, Any]) -> None:
+    """One step of power iteration on each side, with the vectors in order of their eigenvalues."""
+    old, new = state["bases"], []
+    for axis, (covariance, basis) in enumerate(zip(state["covariances"], old, strict=True)):
+        scaled = covariance / covariance.diagonal().max().clamp(min=1e-30)
+        moved = scaled @ basis + 1e-6 * basis  # which keeps the vectors that no gradient has met
+        order = (basis * moved).sum(0).argsort(descending=True, stable=True)
+        new.append(torch.linalg.qr(moved[:, order])[0])
+        state["square"] = state["square"].index_select(axis, order)
+    state["mean"] = (new[0].T @ old[0]) @ state["mean"] @ (old[1].T @ new[1])
+    state["bases"] = new

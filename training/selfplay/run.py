@@ -22,15 +22,6 @@ from meeplezoo.training.selfplay.optimizer import Soap
 from meeplezoo.training.selfplay.processes import Processes
 
 
-def new_optimizer(network: Network, config: TrainConfig) -> torch.optim.Optimizer:
-    board = [network.board.weight] if network.board else []
-    others = [weight for name, weight in network.named_parameters() if name != "board.weight"]
-    return Soap([{"params": others, "share": 1}, {"params": board, "share": BOARD}], 0)
-
-
-BOARD = 0.1
-
-
 class Run:
     """Making one checks the whole set-up, and writes nothing."""
 
@@ -53,7 +44,7 @@ class Run:
             self.network.start_from(load_start(self._game, config).weights)
         self.network.to(device)
         self.weights = list(self.network.parameters())
-        self.optimizer = new_optimizer(self.network, config)
+        self.optimizer = Soap(self.weights, config.learning_rate)
         self.tracker = Tracker(games, config, self, self.network)
         if checkpoint is None:
             self._start_games(0)

@@ -33,7 +33,8 @@ def scene(request):
         step = batch.step(batch.sample_actions())
     observer, wanted = observer_for(game, encoder), np.arange(48) % 5 > 0
     reader = CompactReader(observer, game.num_actions)
-    network = Network(observer, game.num_actions, 5, [24, 16], [8, 4])
+    row_hidden = [8, 4] if name == "viginti" else [47]  # 47 takes a vector of every length
+    network = Network(observer, game.num_actions, 5, [24, 16], row_hidden)
     generator = torch.Generator().manual_seed(0)
     for weight in network.parameters():
         weight.data.normal_(std=0.2, generator=generator)
@@ -65,7 +66,7 @@ def test_the_cpus_sparse_products_give_the_gradients_of_a_gpus_dense_ones(scene)
         loss = loop.log_softmax(logits, decisions).sin().sum() + values.sin().sum()
         return torch.autograd.grad(loss, list(network.parameters()))
 
-    with mock.patch.object(sparse, "skips_zeros", return_value=False):
+    with mock.patch.object(sparse, "has_kernels", return_value=False):
         expected = gradients()
     assert all(gradient.any() for gradient in expected[:5])
     torch.testing.assert_close(gradients(), expected, rtol=1e-3, atol=1e-3)
