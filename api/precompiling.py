@@ -13,6 +13,8 @@ from meeplezoo.envs.core.game import Game, rules_of
 from meeplezoo.envs.core.observers import whole_observer
 from meeplezoo.envs.core.strategy import strategy_of
 from meeplezoo.factories import batch_env
+from meeplezoo.training.runs.settings import SELFPLAY, TrainConfig
+from meeplezoo.training.selfplay import kernels
 
 
 class Part(NamedTuple):
@@ -27,6 +29,7 @@ def parts_of(game: Game, gpu: str | None) -> list[Part]:
     encodings = rules_of(game).definition.encodings
     parts = [part("the rules", _rules), *(part(name, _encoding, name) for name in encodings)]
     parts += [part(name, _agent, name) for name in baselines(game)]
+    parts.append(part("self-play", _selfplay))
     if gpu:
         parts += [part(f"{name} on {gpu}", _kernels, name, gpu) for name in encodings]
     return parts
@@ -53,6 +56,11 @@ def _agent(game: Game, name: str) -> None:
     batch = batch_env(game, 1, seed=0)  # whose game always has a decision to make
     batch.reset()
     strategy.compile(LoneDecision(batch.state(0).view()))
+
+
+def _selfplay(game: Game) -> None:
+    config = TrainConfig.for_game(game, algorithm=SELFPLAY)
+    kernels.compile_for(config.hidden, config.row_hidden)
 
 
 def _kernels(game: Game, encoding: str, gpu: str) -> None:

@@ -9,7 +9,7 @@ from meeplezoo import training
 from meeplezoo.cli.arguments import Seed
 from meeplezoo.envs.kit.errors import MissingExtraError
 
-_DEMO_STEPS = 300_000
+_DEMO_STEPS = 1_500_000
 
 
 def demo(*, seed: Seed = 0) -> None:
@@ -18,7 +18,9 @@ def demo(*, seed: Seed = 0) -> None:
     with tempfile.TemporaryDirectory() as folder:
         print(f"Training a Hununga policy by self-play for {_DEMO_STEPS:,} steps.", flush=True)
         try:
-            policy = training.train("hununga", out=folder, steps=_DEMO_STEPS, seed=seed)
+            policy = training.train(
+                "hununga", out=folder, algorithm="selfplay", steps=_DEMO_STEPS, seed=seed
+            )
             entrants = {"just trained": policy, **entrants}
         except MissingExtraError as error:
             print(f"Skipped: {error}")

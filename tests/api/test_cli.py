@@ -180,3 +180,11 @@ def test_a_module_that_cannot_be_imported(command, tmp_path, name, cause):
     status, _, err = command(f"--import {name} games")
     assert status == 1
     assert re.search(cause, err)
+
+
+@pytest.mark.long
+def test_compile_names_what_it_has_compiled(command):
+    assert command("compile hununga")[:2] == (0, "Compiled 1 game: hununga-v0.\n")
+    status, _, errors = command("compile hunung")
+    assert status
+    assert "did you mean 'hununga'" in errors

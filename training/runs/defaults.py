@@ -5,6 +5,11 @@ from typing import Any, Final
 
 Settings = Mapping[str, Any]
 
+
+class NotGiven(int):
+    """Marks a default, where it matters that the user did not choose the same number."""
+
+
 # In long games the outcome is too rare a reward, so these also learn from the scores. Where an
 # opponent makes many moves in a row, more games at once keep its batches large.
 _PPO: Final[Mapping[str, Settings]] = {
@@ -47,17 +52,61 @@ _PPO: Final[Mapping[str, Settings]] = {
 _SELFPLAY_IN_ANY_GAME: Final[Settings] = {
     "opponent": ("self",),
     "hidden": (64, 64),
+    "row_hidden": (48,),
     "num_envs": 1024,
-    "rollout_steps": 32,
-    "batch_size": 1024,
+    "batch_size": 2048,
     "epochs": 1,
+    "learning_rate": 0.01,
+    "gamma": 0.995,
+    "gae_lambda": 0.7,
+    "entropy_bonus": 0.02,
     "exploitability_games": 2000,
 }
 _SELFPLAY: Final[Mapping[str, Settings]] = {
-    "covenstead": {"encoder": "tactical", "score_bonus": 0.04},
-    "hununga": {"encoder": "tactical"},
-    "viginti": {"encoder": "tactical", "score_bonus": 0.3},
-    "wiraqocha": {"encoder": "tactical", "score_bonus": 0.01},
+    "covenstead": {
+        "encoder": "tactical",
+        "score_bonus": 0.04,
+        "num_envs": 512,
+        "batch_size": 1024,
+        "learning_rate": 0.015,
+        "gamma": 0.99,
+        "gae_lambda": 0.8,
+        "entropy_bonus": 0.01,
+    },
+    "hununga": {
+        "encoder": "tactical",
+        "hidden": (128, 64),
+        "score_bonus": 0.3,
+        "learning_rate": 0.008,
+        "gamma": 1.0,
+        "gae_lambda": 0.8,
+        "entropy_bonus": 0.14,  # with less, it soon stops trying other moves
+    },
+    "viginti": {
+        "encoder": "tactical",
+        "hidden": (64, 32),
+        "score_bonus": 0.1,
+        "batch_size": 1024,
+        "learning_rate": 0.04,
+        "gamma": 1.0,
+        "entropy_bonus": 0.03,
+    },
+    "wiraqocha": {
+        "encoder": "tactical",
+        "hidden": (128, 64),
+        "score_bonus": 0.03,  # with less, some seeds learn to make no progress at all
+        "rollout_steps": 12,
+        "learning_rate": 0.012,
+        "gamma": 0.999,
+        "gae_lambda": 0.8,
+    },
+}
+# A GPU takes as long over a few games as over many. These have not been tuned on one.
+_SELFPLAY_ON_A_GPU: Final[Settings] = {
+    "steps": NotGiven(100_000_000),
+    "hidden": (256, 128),
+    "num_envs": 32_768,
+    "batch_size": 32_768,
 }
 
 ANY_GAME: Final = ""
@@ -67,5 +116,6 @@ TUNED: Final[Mapping[str, Mapping[str, Settings]]] = {
 }
 
 
-def tuned_defaults(algorithm: str, game: str) -> dict[str, Any]:
-    return {**TUNED[algorithm][ANY_GAME], **TUNED[algorithm].get(game, {})}
+def tuned_defaults(algorithm: str, game: str, device: str) -> dict[str, Any]:
+    on_gpu = _SELFPLAY_ON_A_GPU if algorithm == "selfplay" and device.startswith("cuda") else {}
+    return {**TUNED[algorithm][ANY_GAME], **TUNED[algorithm].get(game, {}), **on_gpu}

@@ -16,7 +16,7 @@ from meeplezoo.envs.core.encoders import CompiledEncoder, check_encoder
 from meeplezoo.envs.core.game import Game, load_game
 from meeplezoo.envs.core.view import Encoder
 from meeplezoo.envs.kit.errors import check_choice, quoted
-from meeplezoo.training.runs.defaults import tuned_defaults
+from meeplezoo.training.runs.defaults import NotGiven, tuned_defaults
 from meeplezoo.training.runs.validation import CheckedBy, validate
 
 SELF: Final = "self"
@@ -29,10 +29,6 @@ ONLY_FOR: Final = {
     PPO: ("teacher", "imitation_steps", "policy", "policy_kwargs"),
     SELFPLAY: ("start_from",),
 }
-
-
-class _NotGiven(int):
-    """Marks a default, where it matters that the user did not choose the same number."""
 
 
 def _agent(value: Any) -> Any:
@@ -82,7 +78,7 @@ class TrainConfig:
 
     Args:
         algorithm: 'ppo' is Stable-Baselines3's MaskablePPO, which learns from one seat of each
-            game. 'selfplay' is our own loop, which learns from every seat and is much faster.
+            game. 'selfplay' is our own loop, which learns from every seat and is faster.
         steps: The learner's decisions in the whole run, rounded up to whole rollouts. If only
             `seconds` is given, there is no limit on them.
         seconds: A budget of wall time, without compiling and evaluating. 0 sets none. With `steps`
@@ -112,11 +108,13 @@ class TrainConfig:
         batch_size: The decisions in each step of the optimiser. 'selfplay' rounds it to a multiple
             of `num_envs`.
         epochs: The passes over each rollout.
-        learning_rate: The rate at the start. It falls in a straight line to a tenth of that.
+        learning_rate: The rate at the start. It falls in a straight line to a tenth of that, or
+            with 'selfplay' to zero.
         gamma: The discount for each of the learner's decisions.
         gae_lambda: The lambda of the advantage estimate. Lower trusts the value function more.
         clip_range: How far an update may move a probability, as a fraction of it.
         entropy_bonus: The weight of the entropy in the loss, which keeps the policy exploring.
+            With 'selfplay' it falls to zero as the learning rate does.
         evaluations: How often the policy is evaluated, evenly over the run. With 0, the last policy
             counts as the best.
         evaluate_against: Fixed opponents. The best policy has the highest mean share of wins
@@ -138,7 +136,7 @@ class TrainConfig:
     """
 
     algorithm: _Algorithm = PPO
-    steps: Annotated[int, Interval(ge=1, le=MOST_STEPS)] = _NotGiven(1_000_000)
+    steps: Annotated[int, Interval(ge=1, le=MOST_STEPS)] = NotGiven(1_000_000)
     seconds: Annotated[float, Interval(ge=0, le=10**8)] = 0.0
     seed: Annotated[int, Interval(ge=0)] = 0
 
@@ -184,7 +182,7 @@ class TrainConfig:
     threads: Annotated[int, Interval(ge=1, le=256)] = 1
 
     def __post_init__(self) -> None:
-        steps_given = not isinstance(self.steps, _NotGiven)
+        steps_given = not isinstance(self.steps, NotGiven)
         for name, field in SETTINGS.items():
             object.__setattr__(self, name, validate(name, field.type, getattr(self, name)))
         if self.seconds and not steps_given:
@@ -218,7 +216,8 @@ class TrainConfig:
         for name in changes:
             check_choice("setting", name, SETTINGS)
         algorithm = validate("algorithm", _Algorithm, changes.get("algorithm", PPO))
-        return cls(**tuned_defaults(algorithm, load_game(game).name) | changes)
+        device = str(changes.get("device"))
+        return cls(**tuned_defaults(algorithm, load_game(game).name, device) | changes)
 
 
 def check_applies(name: str, algorithm: str, chosen: str) -> None:

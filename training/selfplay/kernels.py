@@ -1,7 +1,7 @@
 """The loops over sparse inputs for which torch has nothing fast on a CPU."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -176,3 +176,9 @@ def add_score_gradients(
         for column in range(features.shape[1]):
             change = of_hidden * features[row, column]
             store(of_entry, column, load(of_entry, column, WIDTH) + change)
+
+
+def compile_for(hidden: Sequence[int], row_hidden: Sequence[int]) -> None:
+    """All that a network of these widths will call."""
+    list_choices(), take_inputs(), add_products(hidden[0]), add_products(hidden[-1])
+    dots(hidden[-1]), score_rows(row_hidden[0]), add_score_gradients(row_hidden[0])

@@ -16,12 +16,11 @@ from meeplezoo.training.selfplay.games import Games, Results
 from meeplezoo.training.selfplay.network import Network
 from meeplezoo.training.selfplay.run import Run
 
-VALUE_WEIGHT: Final = 4.0
+VALUE_WEIGHT: Final = 5.0
 # The values learn from longer returns than the advantages do, so that they look far ahead early.
 VALUE_LAMBDA: Final = 0.9
+DRIFT_WEIGHT: Final = 0.03
 LARGEST_GRADIENT: Final = 1.0
-LAST: Final = 0.1
-HLAST = 0.0
 
 
 class Step(NamedTuple):
@@ -56,7 +55,7 @@ def learn(
 
         budget_left = 1 - run.progress
         for group in optimizer.param_groups:
-            group["lr"] = config.learning_rate * (LAST + (1 - LAST) * budget_left)
+            group["lr"] = config.learning_rate * budget_left
         for _ in range(config.epochs):
             order = torch.randperm(len(rollout), generator=generator, device=generator.device)
             for steps in order.split(steps_per_batch):  # type: ignore[no-untyped-call]
@@ -75,7 +74,7 @@ def learn(
 @torch.no_grad()
 def play(games: Games, network: Network, generator: torch.Generator) -> Step:
     decisions, movers = games.decisions()
-    logits, values = network(decisions)
+    logits, values, _ = network(decisions)
     log_probabilities = log_softmax(logits, decisions)
 
     # One running sum of all the probabilities serves to draw a choice for every decision.
@@ -127,7 +126,7 @@ def ppo_loss(
     network: Network, decisions: Decisions, batch: Samples, config: TrainConfig, budget_left: float
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """The loss, and its parts for the log."""
-    logits, values = network(decisions)
+    logits, values, preactivations = network(decisions)
     log_probabilities = log_softmax(logits, decisions)
     ratios = log_probabilities[decisions.offsets[:-1] + batch.chosen] - batch.log_probabilities
     ratios = ratios.exp()
@@ -140,10 +139,14 @@ def ppo_loss(
     advantages = advantages / (mean(advantages.square()).sqrt() + 1e-8)
     clipped = ratios.clamp(1 - config.clip_range, 1 + config.clip_range)
     policy_loss = -mean(torch.minimum(ratios * advantages, clipped * advantages))
-    value_loss = mean((values - batch.returns).square().sum(1).mean(1))
+    # With the root, as with the normalised advantages, the size of the rewards hardly matters.
+    value_loss = (mean((values - batch.returns).square().sum(1).mean(1)) + 1e-8).sqrt()
     entropy = -(log_probabilities.exp() @ log_probabilities) / max(len(weights), 1)
+    # At these learning rates, most units would otherwise drift below zero and never come back.
+    drift = torch.cat([weights @ layer for layer in preactivations]).square().mean()
 
-    loss = policy_loss + VALUE_WEIGHT * value_loss - config.entropy_bonus * budget_left * entropy
+    loss = policy_loss + VALUE_WEIGHT * value_loss + DRIFT_WEIGHT * drift
+    loss = loss - config.entropy_bonus * budget_left * entropy
     return loss, {
         "policy_loss": policy_loss.detach(),
         "value_loss": value_loss.detach(),

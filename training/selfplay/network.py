@@ -1,7 +1,7 @@
 """The network that self-play trains. `agents/networks/network.py` is the same in NumPy."""
 
 from collections.abc import Sequence
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 import torch
@@ -16,8 +16,14 @@ from meeplezoo.training.runs.torch_tools import dense_layers, through
 from meeplezoo.training.selfplay.decisions import Decisions, Nonzeros, Rows
 from meeplezoo.training.selfplay.sparse import entries_of_product, row_scores, sparse_product
 
-GAIN = 1.0
+_FEW_ROWS: Final = 128
 _LAST_VALUE_LAYER: Final = ("value.1.weight", "value.1.bias")
+
+
+class Outputs(NamedTuple):
+    logits: Tensor  # (choices,)
+    values: Tensor  # (decisions, 2, seats) of the outcome and the lead, from the mover's seat on
+    preactivations: list[Tensor]  # (decisions, width) for each layer of the trunk and the values
 
 
 class _Board(nn.Module):
@@ -43,7 +49,7 @@ class _RowScorer(nn.Module):
         self.register_buffer("features", torch.tensor(group.features, dtype=torch.int32))
         self.context = dense_layers(position, hidden[0], last_gain=0.5)
         self.entry = dense_layers(group.features.shape[1], hidden[0], last_gain=2**0.5)
-        self.layers = dense_layers(*hidden, 1, last_gain=GAIN)
+        self.layers = dense_layers(*hidden, 1, last_gain=1.0)
 
     def forward(self, rows: Rows, position: Tensor) -> Tensor:
         context, (entry,), last = through(self.context, position), self.entry, self.layers[-1]
@@ -74,25 +80,29 @@ class Network(nn.Module):
             _RowScorer(group, width, row_hidden) for group in observer.action_rows()
         )
 
-    def forward(self, decisions: Decisions) -> tuple[Tensor, Tensor]:
-        """The logit of each choice, and values shaped (decisions, 2, seats).
-
-        The values are those of the outcome and of the lead, for each seat from the mover's on.
-        """
+    def forward(self, decisions: Decisions) -> Outputs:
         first, *later = self.trunk
         count = len(decisions.games)
         position = sparse_product(decisions.summary, count, first.weight.T) + first.bias
         if self.board:
             position += self.board(decisions.board, count)
+        sums = [position]
         for layer in later:
-            position = layer(position.relu_())
-        position = position.relu_()
+            sums.append(layer(sums[-1].relu()))
+        position = sums[-1].relu()
         (head,), actions = self.head, decisions.actions
         logits = entries_of_product(position, head.weight, decisions.owners, actions)
         logits = logits + head.bias.index_select(0, actions)
         for scorer, rows in zip(self.rows, decisions.groups, strict=True):
             logits = logits.index_add(0, rows.choices, scorer(rows, position))
-        return logits, through(self.value, position).unflatten(1, (len(REWARDS), self.seats))
+        sums.append(self.value[0](position))
+        values = self.value[1](sums[-1].relu()).unflatten(1, (len(REWARDS), self.seats))
+        return Outputs(logits, values, sums)
+
+    def sparse_weights(self) -> list[nn.Parameter]:
+        """Those with a row for each action or input of the board, of which a batch meets few."""
+        layers = [*self.head, *filter(None, [self.board])]
+        return [layer.weight for layer in layers if len(layer.weight) > _FEW_ROWS]  # type: ignore[misc]
 
     def exported(self, snapshot: Snapshot) -> Weights:
         """The arrays of a policy's file, whose values are those of the outcome."""

@@ -14,23 +14,23 @@ MOMENTUM: Final = 0.9
 DECAY: Final = 0.99  # of the squared gradients and of their covariances
 EPSILON: Final = 1e-6
 STEPS_PER_BASIS: Final = 20
-# A matrix with a longer side would cost more to rotate than it gains. It gets plain Adam, whose
-# steps all pull one way, and so must be shorter.
-LONGEST_ROTATED: Final = 160
-PLAIN_RATE: Final = 0.2
+LONGEST_ROTATED: Final = 512  # a matrix with a longer side would cost more to rotate than it gains
+PLAIN_RATE: Final = 0.2  # Adam's steps move all of a layer's weights one way, so they are shorter
 
 
 class Soap(torch.optim.Optimizer):
-    def __init__(self, weights: Iterable[Tensor], rate: float) -> None:
-        super().__init__(weights, {"lr": rate})
+    """Vectors, long matrices and the weights in `plain` get plain Adam."""
+
+    def __init__(self, weights: Sequence[Tensor], plain: Iterable[Tensor], rate: float) -> None:
+        super().__init__(weights, {"lr": rate, "steps": 0})
+        unrotated = set(plain)
+        self.state.update({one: _new_state(one, one not in unrotated) for one in weights})
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
         weights = group["params"]
-        if not self.state:
-            self.state.update({weight: _new_state(weight) for weight in weights})
-        steps = group["steps"] = group.get("steps", 0) + 1
+        steps = group["steps"] = group["steps"] + 1
         rate = group["lr"] * min(steps / STEPS_PER_BASIS, 1)  # the first bases are poor
         small = [weight for weight in weights if "bases" in self.state[weight]]
         others = [weight for weight in weights if "bases" not in self.state[weight]]
@@ -66,10 +66,10 @@ class Soap(torch.optim.Optimizer):
         adam(moved, gradients, means, squares, [], made, fused=True, **tuning, **unused)
 
 
-def _new_state(weight: Tensor) -> dict[str, Any]:
+def _new_state(weight: Tensor, may_rotate: bool) -> dict[str, Any]:
     """The moments are those of the rotated gradient."""
     state: dict[str, Any] = {"mean": torch.zeros_like(weight), "square": torch.zeros_like(weight)}
-    if weight.ndim == 2 and max(weight.shape) <= LONGEST_ROTATED:
+    if may_rotate and weight.ndim == 2 and max(weight.shape) <= LONGEST_ROTATED:
         state["covariances"] = [weight.new_zeros(side, side) for side in weight.shape]
         state["bases"] = [torch.eye(side, device=weight.device) for side in weight.shape]
     return state

@@ -14,7 +14,7 @@ from catalogue import SHOWCASES
 torch = pytest.importorskip("torch")
 
 from meeplezoo.training.selfplay import loop, sparse  # noqa: E402
-from meeplezoo.training.selfplay.decisions import CompactReader, DenseReader  # noqa: E402
+from meeplezoo.training.selfplay.decisions import CompactReader, DenseReader, joined  # noqa: E402
 from meeplezoo.training.selfplay.network import Network  # noqa: E402
 
 ENCODINGS = [*((name, "tactical") for name in SHOWCASES), ("hununga", "planes")]
@@ -62,7 +62,7 @@ def test_the_cpus_sparse_products_give_the_gradients_of_a_gpus_dense_ones(scene)
     *_, (decisions, _), network = scene
 
     def gradients():
-        logits, values = network(decisions)
+        logits, values, _ = network(decisions)
         loss = loop.log_softmax(logits, decisions).sin().sum() + values.sin().sum()
         return torch.autograd.grad(loss, list(network.parameters()))
 
@@ -72,12 +72,29 @@ def test_the_cpus_sparse_products_give_the_gradients_of_a_gpus_dense_ones(scene)
     torch.testing.assert_close(gradients(), expected, rtol=1e-3, atol=1e-3)
 
 
+def test_joined_steps_give_what_each_gives_alone(scene):
+    observer, step, wanted, (first, _), network = scene
+    reader = CompactReader(observer, step.action_mask.shape[1])
+    parts = [
+        first,
+        *(
+            reader.read(step.observation, step.action_mask, rows)[0]
+            for rows in (wanted & False, ~wanted)
+        ),
+    ]
+    whole = joined(parts)
+    for index in range(2):
+        alone = torch.cat([network(part)[index] for part in parts])
+        torch.testing.assert_close(network(whole)[index], alone, rtol=0, atol=1e-4)
+    assert whole.offsets.diff().tolist() == whole.owners.bincount().tolist()
+
+
 def test_the_numpy_network_gives_torchs_logits_and_values(scene):
     observer, step, _, (decisions, _), network = scene
     weights, masks = network.exported(network.state_dict()), step.action_mask[decisions.games] > 0
     exported = NumpyNetwork(weights, observer.size, masks.shape[1])
     logits, values = exported.evaluate(step.observation.dense()[decisions.games], masks)
-    expected = [part.detach().numpy() for part in network(decisions)]
+    expected = [part.detach().numpy() for part in network(decisions)[:2]]
     assert logits[masks] == pytest.approx(expected[0], abs=1e-4)
     assert values == pytest.approx(expected[1][:, 0], abs=1e-4)
 
@@ -91,8 +108,8 @@ def test_actions_are_drawn_as_often_as_their_probabilities_say():
     logits = torch.linspace(-2, 2, int(step.action_mask.sum()))
     logits[[0, -1]] = -1e4
     games = mock.Mock(**{"decisions.return_value": (decisions, torch.zeros(count))})
-    played = loop.play(games, lambda _: (logits.repeat(count), None), torch.Generator())
-    shares = torch.bincount(played.chosen % len(logits), minlength=len(logits)) / count
+    played = loop.play(games, lambda _: (logits.repeat(count), None, None), torch.Generator())
+    shares = torch.bincount(played.chosen, minlength=len(logits)) / count
     assert shares[0] == shares[-1] == 0
     torch.testing.assert_close(shares, logits.softmax(0), rtol=0, atol=0.015)
 

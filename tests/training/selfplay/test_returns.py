@@ -23,6 +23,8 @@ def move(mover=None, values=(), outcome=(), lead=()):
     return SimpleNamespace(
         decisions=SimpleNamespace(games=torch.zeros(count, dtype=torch.int64)),
         movers=torch.tensor([mover] * count, dtype=torch.int64),
+        chosen=None,
+        log_probabilities=None,
         values=torch.tensor([[padded(values), padded(())]])[:count],
         results=(rewards, torch.tensor([bool(outcome)]), None),
     )
@@ -33,7 +35,7 @@ def advantages(players, *rollout, gamma=1.0, gae_lambda=1.0):
     config = TrainConfig(gamma=gamma, gae_lambda=gae_lambda)
     return [
         pytest.approx(targets.advantages.item()) if targets.known.item() else None
-        for targets in loop.lambda_returns(list(rollout), games, config)
+        for targets in loop.estimate_advantages(list(rollout), games, config)
         if len(targets.known)
     ]
 

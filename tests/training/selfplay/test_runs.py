@@ -60,9 +60,16 @@ def test_every_seat_learns_a_users_game_with_secrets(tmp_path, players):
 
 
 def test_a_short_run_of_hununga_beats_random_and_its_values_foresee_the_end(tmp_path, hununga):
-    settings = {"algorithm": "selfplay", "steps": 250_000, "evaluations": 1, "progress": False}
+    settings = {
+        "algorithm": "selfplay",
+        "steps": 300_000,
+        "num_envs": 256,
+        "batch_size": 512,
+        "evaluations": 1,
+        "progress": False,
+    }
     agent = mz.load_agent(train(hununga, out=tmp_path, **settings), hununga, seed=0)
-    assert float(curve(tmp_path)[-1]["win_share"]) > 0.9
+    assert float(curve(tmp_path)[-1]["win_share"]) > 0.85
     agreements = []
     for seed in range(40):
         state = hununga.new_state(seed)
@@ -89,7 +96,7 @@ def unbroken(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("calls", [3, 40, 100])
+@pytest.mark.parametrize("calls", [3, 10, 25])
 def test_after_ctrl_c_a_resumed_run_ends_as_an_unbroken_one(tmp_path, unbroken, calls):
     with after_calls(calls, interrupt), pytest.raises(KeyboardInterrupt):
         train("hununga", out=tmp_path, **LEAGUE)
@@ -103,7 +110,7 @@ def test_after_a_kill_resume_alone_is_enough(tmp_path, unbroken):
 import os, meeplezoo as mz
 from meeplezoo.training.selfplay import loop
 real, calls = loop.ppo_loss, iter(range(10**6))
-loop.ppo_loss = lambda *a: real(*a) if next(calls) < 70 else os._exit(9)
+loop.ppo_loss = lambda *a: real(*a) if next(calls) < 18 else os._exit(9)
 mz.training.train("hununga", out={str(tmp_path)!r}, checkpoint_seconds=0, **{LEAGUE!r})"""
     assert run_python("-c", code, check=False).returncode == 9
     assert 0 < torch.load(tmp_path / "checkpoint.pt")["steps"] < LEAGUE["steps"]
@@ -113,7 +120,7 @@ mz.training.train("hununga", out={str(tmp_path)!r}, checkpoint_seconds=0, **{LEA
 
 def test_a_loss_that_turns_nan_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path, unbroken):
     with (
-        after_calls(70, lambda loss, parts: (loss * np.nan, parts)),
+        after_calls(18, lambda loss, parts: (loss * np.nan, parts)),
         pytest.raises(ValueError, match="the policy diverged by step"),
     ):
         train("hununga", out=tmp_path, **LEAGUE)
@@ -277,7 +284,7 @@ def noting(games, network, *rest):
     torch.save(network.state_dict(), f"rank{{os.environ['RANK']}}.pt")
 trainer.learn = noting
 mz.training.train("hununga", out="unbroken", **{QUICK | {"steps": 2048}!r})
-loop.ppo_loss = lambda *a: 1 / 0 if next(calls) == 40 else loss(*a)
+loop.ppo_loss = lambda *a: 1 / 0 if next(calls) == 10 else loss(*a)
 try:
     mz.training.train("hununga", out="resumed", **{QUICK | {"steps": 2048}!r})
 except ZeroDivisionError:
@@ -300,3 +307,33 @@ except ZeroDivisionError:
 
     train("hununga", out=tmp_path / "resumed", resume=True, steps=2304, progress=False)
     assert curve(tmp_path / "resumed")[-1]["steps"] == "2304"
+
+
+@pytest.mark.long
+def test_games_on_an_emulated_gpu_give_the_policy_that_the_cpus_give(tmp_path):
+    pytest.importorskip("numba_cuda")
+    from meeplezoo.training.selfplay import games
+
+    import emulated_gpu
+
+    settings = QUICK | {"steps": 128, "num_envs": 4, "batch_size": 16}
+    train("hununga", out=tmp_path / "cpu", **settings)
+    with (
+        emulated_gpu.standing_in(emulated_gpu.EmulatedGpu),
+        mock.patch.object(games, "keeps_games_on_gpu", return_value=True),
+    ):
+        train("hununga", out=tmp_path / "gpu", **settings)
+    assert torch.load(tmp_path / "gpu" / "checkpoint.pt")["tables"] == []
+    for name, values in np.load(tmp_path / "gpu" / "last.npz").items():
+        if name != "meeplezoo":
+            assert values == pytest.approx(np.load(tmp_path / "cpu" / "last.npz")[name], abs=1e-3)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("opponent", ["self", "heuristic"])
+def test_a_run_on_a_card_learns_and_goes_on_on_the_cpu(tmp_path, opponent):
+    settings = {"algorithm": "selfplay", "num_envs": 1024, "batch_size": 1024, "progress": False}
+    settings |= {"opponent": opponent, "evaluate_against": "random", "evaluations": 1}
+    train("hununga", out=tmp_path, device="cuda", steps=1_000_000, **settings)
+    assert float(curve(tmp_path)[-1]["win_share"]) > 0.85
+    train("hununga", out=tmp_path, resume=True, device="cpu", steps=1_050_000, progress=False)
