@@ -59,11 +59,12 @@ class Compiler:
 
     # The compiler for GPUs overrides these four.
 
-    def _build(self, clone: FunctionType, signature: Signature) -> Any:
+    def _build(self, clone: FunctionType, signature: Signature) -> Callable[..., Any]:
         if numba.config.DISABLE_JIT:
             return clone
         options = {**OPTIONS, "nogil": True, "_nrt": False}  # drivers are handed all their memory
-        return compile_cached(clone, signature, options)
+        driver: Callable[..., Any] = compile_cached(clone, signature, options)
+        return driver
 
     def _inlined(self, helper: FunctionType) -> Any:
         """Pasted in by Numba: as a function, it would take the rules through LLVM again."""

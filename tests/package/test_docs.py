@@ -60,6 +60,8 @@ def test_the_commands_on_a_page_run_in_order(page, command, tmp_path, monkeypatc
             check_without_running(program, words)
             continue
         words += next((flags for name, flags in BRIEFLY.items() if name in words), [])
+        if "--opponent" in words:
+            words += ["--exploitability-games", "2"]
         if "--import" in words:  # which would leave its game registered in this process
             run_python("-m", "meeplezoo", *words, cwd=tmp_path)
         else:

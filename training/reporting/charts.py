@@ -13,12 +13,13 @@ COLOURS: Final = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e
 _DASHES: Final = ("none", "7 3", "2 3", "9 3 2 3")
 _GRID: Final = "#dddddd"
 _LONGEST_LABEL: Final = 28
+_LONGEST_LEGEND: Final = 56
 
 
-def shortened(name: str) -> str:
+def shortened(name: str, longest: int = _LONGEST_LABEL) -> str:
     """Both ends of a long name, since paths and options differ at the end."""
-    half = _LONGEST_LABEL // 2
-    return name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"
+    half = longest // 2
+    return name if len(name) <= longest else f"{name[: half - 1]}…{name[-half:]}"
 
 
 def _label(x: float, y: float, words: str, anchor: str = "start") -> str:
@@ -73,8 +74,9 @@ def curves(title: str, across: str, lines: Mapping[str, Sequence[Sequence[float]
         parts.append(line(dots, colour, 2, stroke_dasharray=dashes))
         parts += [circle(*dot, 2, colour) for dot in dots]
         parts.append(line([(right + 14, y), (right + 42, y)], colour, 2, stroke_dasharray=dashes))
-        parts.append(_label(right + 48, y, shortened(label)))
-    return _picture(title, 740, max(bottom + 46, top + 19 * len(lines)), parts)
+        parts.append(_label(right + 48, y, shortened(label, _LONGEST_LEGEND)))
+    width = right + 48 + round(6.8 * min(max(map(len, lines)), _LONGEST_LEGEND))
+    return _picture(title, max(width, 740), max(bottom + 46, top + 19 * len(lines)), parts)
 
 
 def _label_width(labels: Iterable[str]) -> float:

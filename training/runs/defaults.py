@@ -93,10 +93,12 @@ _SELFPLAY: Final[Mapping[str, Settings]] = {
     },
     "wiraqocha": {
         "encoder": "tactical",
-        "hidden": (128, 64),
+        "hidden": (96, 64),
+        "longest_game": 400,  # poor play stalls for thousands of moves
         "score_bonus": 0.03,  # with less, some seeds learn to make no progress at all
         "rollout_steps": 12,
-        "learning_rate": 0.012,
+        "learning_rate": 0.015,
+        "entropy_bonus": 0.025,
         "gamma": 0.999,
         "gae_lambda": 0.8,
     },

@@ -27,7 +27,7 @@ MOST_STEPS: Final = 10**12
 # The settings that only one of the algorithms takes.
 ONLY_FOR: Final = {
     PPO: ("teacher", "imitation_steps", "policy", "policy_kwargs"),
-    SELFPLAY: ("start_from",),
+    SELFPLAY: ("start_from", "longest_game"),
 }
 
 
@@ -90,6 +90,8 @@ class TrainConfig:
         player_counts: Share the games among these numbers of players. A number may repeat.
         option_sets: Share the games among these sets of the game's options, each of which is
             played at each of `player_counts`.
+        longest_game: For 'selfplay': abandon games that near this many moves for each player, so
+            that stalled ones do not fill the batch. 0 abandons none, and so does a GPU.
         snapshots: How many snapshots are taken for 'past', evenly over the run.
         league_size: How many of the latest snapshots are kept.
         reward: 'outcome' rewards the result of the game, and 'score' each change in the scores.
@@ -144,6 +146,7 @@ class TrainConfig:
     opponent: Annotated[Sequence[_Agent], Len(1, 32)] = (SELF, PAST)
     player_counts: Annotated[Sequence[Annotated[int, Interval(ge=2, le=30)]], Len(0, 32)] = ()
     option_sets: Annotated[Sequence[_Options], Len(0, 32)] = ()
+    longest_game: Annotated[int, Interval(ge=0, le=10**6)] = 0
     snapshots: Annotated[int, Interval(ge=1, le=10_000)] = 20
     league_size: Annotated[int, Interval(ge=1, le=100)] = 8
     reward: Annotated[str, CheckedBy(_reward), " or ".join(map(repr, REWARDS))] = "outcome"

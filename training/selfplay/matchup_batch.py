@@ -36,6 +36,7 @@ class MatchupBatch:
     ) -> None:
         self.game, spec, self.count = matchup
         self._gpu, self._rules = gpu, rules_of(self.game)
+        self._longest = config.longest_game * self.game.players
         observer = observer_for(self.game, config.encoder)
         self._settings = BatchSettings(
             self.count, config.threads, observer, LEAD, copy=False, compact=compact, starts=[]
@@ -73,6 +74,12 @@ class MatchupBatch:
         self._hold(InnerBatch.from_saved(self._rules, saved))
 
     def begin_rollout(self, past: Policy | None, seed: int) -> None:
+        lengths = self._games.field("length")
+        if not self._gpu and 0 < self._longest < lengths.max():
+            # Several at once, since the whole batch must then be observed again.
+            self._games.restart(rows := np.flatnonzero(lengths > 0.75 * self._longest))
+            self.last = self._stepper.first_step()
+            self._begin_games(rows)
         if past is not None:
             self._past.policy = past
         if self._opponent is not None:
@@ -105,9 +112,9 @@ class MatchupBatch:
         else:
             self._stepper = NumpyStepper(self._settings, games, unused)
         self.last = self._stepper.first_step()
-        if self._opponent is not None:
-            self._begin_games(games.all_rows())
+        self._begin_games(games.all_rows())
 
     def _begin_games(self, rows: Array) -> None:
-        dice = self._games.field("first_dice")
-        self._others.begin_games(rows, lambda row: derive_seed(int(dice[row])))
+        if self._opponent is not None:
+            dice = self._games.field("first_dice")
+            self._others.begin_games(rows, lambda row: derive_seed(int(dice[row])))

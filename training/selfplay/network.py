@@ -1,7 +1,7 @@
 """The network that self-play trains. `agents/networks/network.py` is the same in NumPy."""
 
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -52,7 +52,11 @@ class _RowScorer(nn.Module):
         self.layers = dense_layers(*hidden, 1, last_gain=1.0)
 
     def forward(self, rows: Rows, position: Tensor) -> Tensor:
-        context, (entry,), last = through(self.context, position), self.entry, self.layers[-1]
+        context, (entry,), last = (
+            through(self.context, position),
+            _linear(self.entry),
+            _linear(self.layers)[-1],
+        )
         if len(self.layers) == 1:
             return row_scores(rows, context + entry.bias, entry.weight.T, last.weight) + last.bias
         hidden = entry(rows.features) + context.index_select(0, rows.owners)
@@ -81,7 +85,7 @@ class Network(nn.Module):
         )
 
     def forward(self, decisions: Decisions) -> Outputs:
-        first, *later = self.trunk
+        first, *later = _linear(self.trunk)
         count = len(decisions.games)
         position = sparse_product(decisions.summary, count, first.weight.T) + first.bias
         if self.board:
@@ -90,7 +94,7 @@ class Network(nn.Module):
         for layer in later:
             sums.append(layer(sums[-1].relu()))
         position = sums[-1].relu()
-        (head,), actions = self.head, decisions.actions
+        (head,), actions = _linear(self.head), decisions.actions
         logits = entries_of_product(position, head.weight, decisions.owners, actions)
         logits = logits + head.bias.index_select(0, actions)
         for scorer, rows in zip(self.rows, decisions.groups, strict=True):
@@ -102,7 +106,7 @@ class Network(nn.Module):
     def sparse_weights(self) -> list[nn.Parameter]:
         """Those with a row for each action or input of the board, of which a batch meets few."""
         layers = [*self.head, *filter(None, [self.board])]
-        return [layer.weight for layer in layers if len(layer.weight) > _FEW_ROWS]  # type: ignore[misc]
+        return [layer.weight for layer in layers if len(layer.weight) > _FEW_ROWS]
 
     def exported(self, snapshot: Snapshot) -> Weights:
         """The arrays of a policy's file, whose values are those of the outcome."""
@@ -128,3 +132,7 @@ class Network(nn.Module):
                 ours[name][...] = weights[name]  # which shares the parameter's memory
             elif not np.array_equal(ours[name], weights[name]):
                 raise ValueError(f"start_from reads another encoding: its array {name} differs")
+
+
+def _linear(layers: nn.ModuleList) -> list[nn.Linear]:
+    return cast("list[nn.Linear]", list(layers))

@@ -35,7 +35,7 @@ def train_by_selfplay(
         with contextlib.ExitStack() as stack:
             if is_first:
                 stack.enter_context(claim)
-                writer = stack.enter_context(SummaryWriter(str(folder / "tensorboard")))  # type: ignore[no-untyped-call]
+                writer = stack.enter_context(SummaryWriter(str(folder / "tensorboard")))
                 stack.enter_context(run.tracker.keeping(folder, writer, progress))
             learn(run.games, run.network, run.optimizer, config, run)
         processes.of_each(None)  # so that none returns before the files are written

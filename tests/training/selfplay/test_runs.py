@@ -22,6 +22,7 @@ loop = pytest.importorskip("meeplezoo.training.selfplay.loop")
 QUICK = {"algorithm": "selfplay", "steps": 1024, "num_envs": 16, "rollout_steps": 16}
 QUICK |= {"batch_size": 64, "evaluations": 1, "evaluation_games": 10, "progress": False}
 LEAGUE = QUICK | {"steps": 2048, "opponent": ["self", "past", "heuristic"], "evaluations": 3}
+LEAGUE |= {"longest_game": 30}
 
 
 def curve(folder):
@@ -161,6 +162,15 @@ def test_one_run_mixes_player_counts_and_options_and_reports_each(tmp_path, algo
     assert "5 players" in (tmp_path / "curve.svg").read_text()
 
 
+def test_no_game_runs_on_past_longest_game_by_more_than_a_rollout(tmp_path):
+    def longest(folder, **settings):
+        train("wiraqocha", out=folder, **QUICK | {"evaluations": 0}, **settings)
+        return torch.load(folder / "checkpoint.pt")["tables"][0]["lengths"].max()
+
+    assert longest(tmp_path / "a", longest_game=20) <= 2 * 20 + QUICK["rollout_steps"]
+    assert longest(tmp_path / "b", longest_game=0) > 200
+
+
 def test_option_sets_from_the_command_line(command, tmp_path):
     sets = "--option-sets max_turns=9 --option-sets max_turns=12"
     flags = "--algorithm selfplay --steps 1 --num-envs 8 --evaluation-games 2"
@@ -247,7 +257,7 @@ def test_steps_in_which_the_learner_has_no_choice_do_no_harm(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"algorithm": "self-play"}, "did you mean 'selfplay'"),
+        ({"algorithm": "self-play"}, "algorithm must be 'ppo' or 'selfplay'"),
         ({"imitation_steps": 5}, "imitation_steps is for the algorithm 'ppo', not 'selfplay'"),
         ({"teacher": "random"}, "teacher is for the algorithm 'ppo'"),
         ({"policy": "MlpPolicy"}, "policy is for the algorithm 'ppo'"),
