@@ -102,8 +102,8 @@ def strength() -> Iterator[list[str]]:
         yield [f"{game}, 1 minute", '`"ppo"` after 5 minutes', "2,000", share]
     share = shares(seeds("hununga", "selfplay", 300), ["ppo"] * len(SEEDS), 4000)
     yield ["hununga, 5 minutes", "the shipped agent `ppo`", "4,000", share]
-    share = shares(seeds("pig", "selfplay", 0), [perfect_pig.perfect_agent()] * len(SEEDS), 200_000)
-    yield ["Pig to 100, 20 million steps", "perfect play", "200,000", share]
+    share = shares(seeds("pig", "selfplay", 0), [perfect_pig.perfect_agent()] * len(SEEDS), 50_000)
+    yield ["Pig to 100, 20 million steps", "perfect play", "50,000", share]
 
 
 def costs() -> Iterator[list[str]]:
@@ -115,7 +115,7 @@ def costs() -> Iterator[list[str]]:
         yield [f'Peak memory of `"selfplay"` {when}, MB', *(f"{one:,.0f}" for one in most)]
 
 
-def draw(game: str) -> None:
+def draw(game: str) -> str:
     """Each line is the mean over the seeds, and its band runs from the least to the greatest."""
     lines = {}
     for algorithm, seconds in (("selfplay", 60), ("ppo", 300), ("selfplay", 300)):
@@ -127,6 +127,7 @@ def draw(game: str) -> None:
     title = f"{game.capitalize()}: share of wins against heuristic"
     picture = charts.curves(title, "seconds of training on one core", lines)
     write_chunks(DOCS / "pictures" / f"training-{game}.svg", [picture.encode()])
+    return f"![{game.capitalize()}, strength against time](pictures/training-{game}.svg)\n"
 
 
 def on_a_gpu(device: str) -> None:
@@ -143,9 +144,8 @@ def on_the_cpu(workers: int) -> None:
     runs += [run for game in GAMES for run in seeds(game, "selfplay", 60)]
     with ThreadPoolExecutor(workers) as threads:
         list(threads.map(Run.train, runs))
-    for game in GAMES:
-        draw(game)
     tables = [
+        "".join(map(draw, GAMES)),
         table(
             "Strength", '`"selfplay"` on one core|Against|Games a seed|Share of wins', strength()
         ),

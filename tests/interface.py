@@ -22,6 +22,7 @@ MODULES = [
 # Users get these from factories, so how they are constructed is no promise.
 MADE_BY_US = {"AecEnv", "BatchEnv", "BatchStep", "Game", "GameBatch", "GymEnv", "State", "View"}
 MADE_BY_US |= {"TournamentResult", "Agent", "Encoder", "BaseConfig", "BasePosition"}
+MADE_BY_US |= {"CompactObservation"}
 
 
 def parameters(function):

@@ -5,6 +5,7 @@ import pytest
 
 import meeplezoo as mz
 from meeplezoo.agents import register_heuristic
+from meeplezoo.agents.heuristics import agent as heuristics
 from meeplezoo.envs import compiled
 
 import toys  # noqa: F401
@@ -54,7 +55,7 @@ def test_hunungas_heuristic_contests_the_objective(hununga):
     assert state.scores.tolist() == [0, 0]
 
 
-def test_a_heuristic_cannot_read_the_true_secrets():
+def test_a_heuristic_cannot_read_the_true_secrets(monkeypatch):
     @compiled
     def peek(pos, config, mask, ratings):
         ratings[int(pos.cards[1] > 2)] = 1
@@ -62,6 +63,7 @@ def test_a_heuristic_cannot_read_the_true_secrets():
     game = mz.load_game("bluff")
     with pytest.raises(ValueError, match="bluff-v0 has no heuristic"):
         mz.load_agent("heuristic", game)
+    monkeypatch.setattr(heuristics, "_heuristics", {})  # or later tests' searches would play by it
     register_heuristic("bluff", peek)
     deals = [play(game.new_state(manual_chance=True), f"deal 1; deal {card}") for card in (1, 4)]
     moves = [mz.load_agent("heuristic", game, 0).act_batch([deal.view()] * 20) for deal in deals]

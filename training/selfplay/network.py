@@ -52,11 +52,8 @@ class _RowScorer(nn.Module):
         self.layers = dense_layers(*hidden, 1, last_gain=1.0)
 
     def forward(self, rows: Rows, position: Tensor) -> Tensor:
-        context, (entry,), last = (
-            through(self.context, position),
-            _linear(self.entry),
-            _linear(self.layers)[-1],
-        )
+        context = through(self.context, position)
+        entry, last = _linear(self.entry)[0], _linear(self.layers)[-1]
         if len(self.layers) == 1:
             return row_scores(rows, context + entry.bias, entry.weight.T, last.weight) + last.bias
         hidden = entry(rows.features) + context.index_select(0, rows.owners)

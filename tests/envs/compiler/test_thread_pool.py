@@ -35,7 +35,7 @@ def test_idle_threads_end_and_others_start_when_needed(monkeypatch):
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs processor affinity")
 def test_threads_do_not_spin_on_a_core_that_they_share(monkeypatch):
-    monkeypatch.setattr(thread_pool, "_compiled_spin", lambda: pytest.fail("it spins"))
+    monkeypatch.setattr(thread_pool, "compiled_spin", lambda: pytest.fail("it spins"))
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(allowed)})
     try:
