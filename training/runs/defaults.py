@@ -95,12 +95,11 @@ _SELFPLAY: Final[Mapping[str, Settings]] = {
         "encoder": "tactical",
         "hidden": (96, 64),
         "longest_game": 400,  # poor play stalls for thousands of moves
-        "score_bonus": 0.03,  # with less, some seeds learn to make no progress at all
+        "score_bonus": 0.02,
         "rollout_steps": 12,
         "learning_rate": 0.015,
-        "entropy_bonus": 0.025,
+        "entropy_bonus": 0.03,
         "gamma": 0.999,
-        "gae_lambda": 0.8,
     },
 }
 # A GPU takes as long over a few games as over many. These have not been tuned on one.
