@@ -1,4 +1,4 @@
-"""Perfect play at Pig, found by value iteration as Neller and Presser did (UMAP Journal, 2004)."""
+"""Perfect play at Pig, found by value iteration as Neller and Presser did in 2004."""
 
 import functools
 import runpy

@@ -67,12 +67,16 @@ class OneSeatBatch:
         self.reseed(seed)
         self._others = BatchAgent(self._opponent, self.game, self.count, self.game.players - 1)
         self._started = True
-        self._begin(self._rows)
+        self.begin(self._rows)
 
     def reseed(self, seed: int) -> None:
         """Seed all but the dice, which each game carries."""
         self._generator = np.random.default_rng(derive_seed(seed, 2))
         reset_agent(self._opponent, derive_seed(seed, 3))
+
+    @property
+    def games(self) -> InnerBatch:
+        return self._games
 
     @property
     def masks(self) -> Array:
@@ -91,7 +95,7 @@ class OneSeatBatch:
     def reply(self) -> tuple[Array, Endings]:
         """Play on to the learner's next decisions. Returns its rewards, and what has ended."""
         games = self._games
-        self._let_opponent_reply(self._rows)
+        self.let_opponent_reply(self._rows)
         before, self._earned = self._earned, self._totals()
         rewards, ended = self._earned - before, np.flatnonzero(games.is_over)
         seats = self.seats[ended]
@@ -99,7 +103,7 @@ class OneSeatBatch:
         won = games.returns[ended, seats] > 0
         endings = Endings(ended, observations, games.truncated[ended], won)
         if len(ended):
-            self._begin(ended)
+            self.begin(ended)
         return rewards, endings
 
     def teachers_actions(self) -> Array:
@@ -130,7 +134,7 @@ class OneSeatBatch:
         weighted: Array = (totals * self._reward_weights).sum(axis=1)
         return weighted
 
-    def _begin(self, rows: Array) -> None:
+    def begin(self, rows: Array) -> None:
         """Start games in these rows, and play on to the learner's first decision."""
         opening = self._games.origins[0].field("totals")
         for _ in range(START_TRIES):
@@ -140,13 +144,13 @@ class OneSeatBatch:
             self._others.begin_games(rows, lambda _: int(self._generator.integers(2**63)))
             if self._teacher:
                 self._teacher.begin_games(rows, self._seed_of)
-            self._let_opponent_reply(rows)
+            self.let_opponent_reply(rows)
             rows = rows[self._games.is_over[rows]]
             if not len(rows):
                 return
         raise never_moved("the learner")
 
-    def _let_opponent_reply(self, rows: Array) -> None:
+    def let_opponent_reply(self, rows: Array) -> None:
         def move(waiting: Array) -> None:
             self._games.apply(waiting, self._others.choose(self._games, waiting))
 

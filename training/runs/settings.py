@@ -106,7 +106,7 @@ class TrainConfig:
         hidden: The widths of the trunk's layers.
         row_hidden: The widths of the layers that score an action from its row.
         num_envs: How many games each process plays at once.
-        rollout_steps: The decisions in each game between two updates. 'ppo' counts the learner's.
+        rollout_steps: The learner's decisions in each game between two updates.
         batch_size: The decisions in each step of the optimiser. 'selfplay' rounds it to a multiple
             of `num_envs`.
         epochs: The passes over each rollout.

@@ -100,10 +100,10 @@ class DenseReader:
             for group in observer.action_rows()
         ]
 
-    def read(self, observations: Tensor, masks: Tensor, wanted: Tensor) -> tuple[Decisions, Tensor]:
-        """The `wanted` games that have a choice, and the first legal action of every game."""
+    def read(self, observations: Tensor, masks: Tensor) -> tuple[Decisions, Tensor]:
+        """The games that have a choice, and the first legal action of every game."""
         flat, counts = observations.flatten(1).float(), masks.sum(1)
-        games = (wanted & (counts > 1)).nonzero()[:, 0]
+        games = (counts > 1).nonzero()[:, 0]
         owners, actions = masks[games].nonzero().unbind(1)
         groups = []
         for row_of, places in zip(self._row_of, self._places, strict=True):
@@ -136,10 +136,8 @@ class CompactReader:
         for places, group in zip(self._places, groups, strict=True):
             places[: len(group), : group.shape[1]] = group
 
-    def read(
-        self, observations: CompactObservation, masks: Array, wanted: Array
-    ) -> tuple[Decisions, Tensor]:
-        games, offsets, owners, actions, firsts = kernels.list_choices()(masks, wanted)
+    def read(self, observations: CompactObservation, masks: Array) -> tuple[Decisions, Tensor]:
+        games, offsets, owners, actions, firsts = kernels.list_choices()(masks)
         sparse = (observations.offsets, observations.indices, observations.values)
         layout = (self._column_of, self._row_of, self._places, self._widths)
         summary, board, groups = kernels.take_inputs()(

@@ -17,9 +17,9 @@ from meeplezoo.envs.core.observers import CompiledObserver
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.randomness import derive_seed
 from meeplezoo.training.runs.league import matchups
-from meeplezoo.training.runs.settings import TrainConfig, keeps_games_on_gpu
+from meeplezoo.training.runs.settings import SELF, TrainConfig, keeps_games_on_gpu
+from meeplezoo.training.selfplay.batches import OpponentBatch, SelfBatch
 from meeplezoo.training.selfplay.decisions import CompactReader, Decisions, DenseReader
-from meeplezoo.training.selfplay.matchup_batch import MatchupBatch
 
 
 class Results(NamedTuple):
@@ -27,7 +27,6 @@ class Results(NamedTuple):
 
     rewards: Tensor  # (games, 2, seats): the outcome and the scaled change in the lead, by seat
     ended: Tensor  # (games,)
-    steps: Tensor  # how many of its moves were the learner's, forced ones included
 
 
 class Games:
@@ -45,12 +44,17 @@ class Games:
         self._gpu = check_device(device) if keeps_games_on_gpu(config, device.type) else None
         self._home = self._gpu or torch.device("cpu")
         self._reader: CompactReader | DenseReader
-        if compact := isinstance(observer, CompiledObserver) and not self._gpu:
+        if isinstance(observer, CompiledObserver) and not self._gpu:
             check_compact_size((config.num_envs, observer.size))
             self._reader = CompactReader(observer, num_actions)
         else:
             self._reader = DenseReader(observer, num_actions, self._home)
-        self._batches = [MatchupBatch(share, config, self._gpu, compact) for share in shares]
+        self._batches = [
+            SelfBatch(one, config, self._gpu)
+            if one.opponent == SELF
+            else OpponentBatch(one, config)
+            for one in shares
+        ]
         self.seats = rules_of(games[0]).definition.players[-1]
         counts = [share.game.players for share in shares for _ in range(share.num_envs)]
         self.players = torch.tensor(counts, device=device)
@@ -83,30 +87,26 @@ class Games:
 
     def decisions(self) -> tuple[Decisions, Tensor]:
         """Those of the learner that are not forced, and the seat that makes each."""
-        steps = [batch.last for batch in self._batches]
-        self._learning = _together([batch.learner_to_move() for batch in self._batches])
-        inputs = [_together([step.observation for step in steps])]
-        inputs += [_together([step.action_mask for step in steps]), self._learning]
+        positions = (batch.positions() for batch in self._batches)
+        observations, masks, movers = map(_together, zip(*positions, strict=True))
         if isinstance(self._reader, DenseReader):
-            inputs = [torch.as_tensor(part, device=self._home) for part in inputs]
-        decisions, self._actions = self._reader.read(*inputs)
+            observations, masks = torch.as_tensor(observations), torch.as_tensor(masks)
+        decisions, self._actions = self._reader.read(observations, masks)
         self._deciding = decisions.games
-        movers = torch.as_tensor(_together([step.player for step in steps]))[decisions.games]
-        return decisions.to(self._device), movers.to(self._device)
+        return decisions.to(self._device), torch.as_tensor(movers)[decisions.games].to(self._device)
 
     def step(self, chosen: Tensor) -> Results:
         """Make a move in every game. `chosen` has an action for each of the last decisions."""
         self._actions[self._deciding] = chosen.to(self._home, torch.int64)
         rewards = torch.zeros(len(self), len(REWARDS), self.seats, device=self._home)
-        ended, first = [], 0
+        ended, first = torch.zeros_like(self._actions, dtype=torch.bool), 0
         for batch in self._batches:
-            rows, seats = slice(first, first + batch.count), slice(batch.game.players)
-            step, first = batch.step(self._actions[rows]), rows.stop
-            rewards[rows, OUTCOME, seats] = torch.as_tensor(step.returns)
-            rewards[rows, LEAD, seats] = torch.as_tensor(step.rewards) * self._lead_scale
-            ended.append(torch.as_tensor(step.terminated | step.truncated))
-        steps = torch.as_tensor(self._learning.sum())
-        return Results(*(part.to(self._device) for part in (rewards, _together(ended), steps)))
+            rows = slice(first, first + batch.count)
+            outcomes, leads, ended[rows] = map(torch.as_tensor, batch.step(self._actions[rows]))
+            rewards[rows, OUTCOME, : outcomes.shape[1]] = outcomes
+            rewards[rows, LEAD, : leads.shape[1]] = leads * self._lead_scale
+            first = rows.stop
+        return Results(rewards.to(self._device), ended.to(self._device))
 
 
 def _together(parts: Sequence[Any]) -> Any:

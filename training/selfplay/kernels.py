@@ -23,7 +23,7 @@ def _kernel(*arguments: str) -> Callable[[Any], Callable[..., Callable[..., Any]
         @functools.cache
         def for_width(width: int = 0) -> Any:
             clone = Compiler("networks").clone(function, WIDTH=width)
-            return compile_cached(clone, f"({', '.join(arguments)})", dict(OPTIONS))
+            return compile_cached(clone, f"({', '.join(arguments)},)", dict(OPTIONS))
 
         return for_width
 
@@ -33,8 +33,8 @@ def _kernel(*arguments: str) -> Callable[[Any], Callable[..., Callable[..., Any]
 # Reading a step's decisions
 
 
-@_kernel("int8[:, ::1]", "boolean[::1]")
-def list_choices(masks: Array, wanted: Array) -> tuple[Array, ...]:
+@_kernel("int8[:, ::1]")
+def list_choices(masks: Array) -> tuple[Array, ...]:
     """The games, offsets, owners and actions of `Decisions`, and each game's first legal action."""
     legal = np.empty(masks.size + 1, np.int32)
     games, offsets = np.empty(len(masks), np.int64), np.zeros(len(masks) + 1, np.int64)
@@ -45,7 +45,7 @@ def list_choices(masks: Array, wanted: Array) -> tuple[Array, ...]:
             legal[end] = action
             end += np.uint64(mask[action])
         firsts[game] = legal[offsets[count]]
-        if wanted[game] and np.int64(end) > offsets[count] + 1:
+        if np.int64(end) > offsets[count] + 1:
             games[count], offsets[count + 1] = game, end
             count += 1
     owners = np.empty(offsets[count], np.int32)

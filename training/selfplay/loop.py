@@ -24,7 +24,7 @@ LARGEST_GRADIENT: Final = 1.0
 
 
 class Step(NamedTuple):
-    """One move in every game. The network chose n of them. The rest were forced, or not its."""
+    """One move in every game. The network chose n of them, and the rest were forced."""
 
     decisions: Decisions
     movers: Tensor  # (n,) the seat that made each
@@ -68,7 +68,7 @@ def learn(
                 run.average_gradients()
                 nn.utils.clip_grad_norm_(run.weights, LARGEST_GRADIENT, foreach=True)
                 optimizer.step()
-        run.end_update(int(sum(step.results.steps for step in rollout)), parts)
+        run.end_update(parts)
 
 
 @torch.no_grad()
@@ -105,7 +105,7 @@ def estimate_advantages(rollout: list[Step], games: Games, config: TrainConfig) 
     is_known = torch.zeros_like(rollout[0].results.ended)
     seats, samples = torch.arange(games.seats, device=device), []
     for step in reversed(rollout):
-        rewards, ended, _ = step.results
+        rewards, ended = step.results
         future = rewards + future * ~ended[:, None, None]
         is_known = is_known | ended
 
@@ -131,10 +131,8 @@ def ppo_loss(
     ratios = log_probabilities[decisions.offsets[:-1] + batch.chosen] - batch.log_probabilities
     ratios = ratios.exp()
 
-    def mean(numbers: Tensor) -> Tensor:
-        return numbers @ weights
-
     weights = batch.known / batch.known.sum().clamp(min=1)
+    mean = weights.matmul  # over the decisions whose returns are known
     advantages = batch.advantages - mean(batch.advantages)
     advantages = advantages / (mean(advantages.square()).sqrt() + 1e-8)
     clipped = ratios.clamp(1 - config.clip_range, 1 + config.clip_range)
@@ -143,7 +141,7 @@ def ppo_loss(
     value_loss = (mean((values - batch.returns).square().sum(1).mean(1)) + 1e-8).sqrt()
     entropy = -(log_probabilities.exp() @ log_probabilities) / max(len(weights), 1)
     # At these learning rates, most units would otherwise drift below zero and never come back.
-    drift = torch.cat([weights @ layer for layer in preactivations]).square().mean()
+    drift = torch.cat([mean(layer) for layer in preactivations]).square().mean()
 
     loss = policy_loss + VALUE_WEIGHT * value_loss + DRIFT_WEIGHT * drift
     loss = loss - config.entropy_bonus * budget_left * entropy

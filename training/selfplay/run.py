@@ -13,7 +13,7 @@ from meeplezoo.envs.core.game import Game, observer_for
 from meeplezoo.envs.kit.randomness import derive_seed
 from meeplezoo.training.runs.checkpoints import Checkpoint, Snapshot
 from meeplezoo.training.runs.league import draw_past
-from meeplezoo.training.runs.settings import PAST, TrainConfig
+from meeplezoo.training.runs.settings import PAST, TrainConfig, rollout_size
 from meeplezoo.training.runs.start import load_start
 from meeplezoo.training.runs.tracker import SavedGames, Tracker, diverged
 from meeplezoo.training.selfplay.games import Games
@@ -72,11 +72,11 @@ class Run:
         """Over the processes."""
         self._processes.average([one.grad for one in self.weights if one.grad is not None])
 
-    def end_update(self, steps: int, losses: Mapping[str, Tensor]) -> None:
+    def end_update(self, losses: Mapping[str, Tensor]) -> None:
         tracker = self.tracker
-        reports = self._processes.of_each((steps, tracker.seconds(), self.games.saved()))
-        steps = tracker.run.steps + sum(report[0] for report in reports)
-        seconds, games = reports[0][1], [batch for report in reports for batch in report[2]]
+        reports = self._processes.of_each((tracker.seconds(), self.games.saved()))
+        steps = tracker.run.steps + rollout_size(self._config) * len(reports)
+        seconds, games = reports[0][0], [batch for _, saved in reports for batch in saved]
         if not all(loss.isfinite() for loss in losses.values()):
             raise diverged(steps)
         tracker.record_update(steps, seconds, self.network, self.optimizer, games)

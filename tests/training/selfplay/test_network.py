@@ -31,19 +31,20 @@ def scene(request):
     batch.reset()
     for _ in range(90):
         step = batch.step(batch.sample_actions())
-    observer, wanted = observer_for(game, encoder), np.arange(48) % 5 > 0
+    observer = observer_for(game, encoder)
+    step.action_mask[::5] = np.arange(game.num_actions) == 3  # as if these moves were forced
     reader = CompactReader(observer, game.num_actions)
     row_hidden = [8, 4] if name == "viginti" else [47]  # 47 takes a vector of every length
     network = Network(observer, game.num_actions, 5, [24, 16], row_hidden)
     generator = torch.Generator().manual_seed(0)
     for weight in network.parameters():
         weight.data.normal_(std=0.2, generator=generator)
-    return observer, step, wanted, reader.read(step.observation, step.action_mask, wanted), network
+    return observer, step, reader.read(step.observation, step.action_mask), network
 
 
-def test_only_wanted_games_with_a_choice_reach_the_network(scene):
-    _, step, wanted, (decisions, firsts), _ = scene
-    games = np.flatnonzero(wanted & (step.action_mask.sum(axis=1) > 1))
+def test_only_games_with_a_choice_reach_the_network(scene):
+    _, step, (decisions, firsts), _ = scene
+    games = np.flatnonzero(step.action_mask.sum(axis=1) > 1)
     assert decisions.games.tolist() == games.tolist()
     owners, actions = step.action_mask[games].nonzero()
     assert decisions.owners.tolist() == owners.tolist()
@@ -52,9 +53,9 @@ def test_only_wanted_games_with_a_choice_reach_the_network(scene):
 
 
 def test_dense_observations_give_the_same_decisions(scene):
-    observer, step, wanted, expected, _ = scene
+    observer, step, expected, _ = scene
     reader = DenseReader(observer, step.action_mask.shape[1], torch.device("cpu"))
-    inputs = map(torch.as_tensor, (step.observation.dense(), step.action_mask, wanted))
+    inputs = map(torch.as_tensor, (step.observation.dense(), step.action_mask))
     torch.testing.assert_close(reader.read(*inputs), expected, rtol=0, atol=0)
 
 
@@ -73,15 +74,11 @@ def test_the_cpus_sparse_products_give_the_gradients_of_a_gpus_dense_ones(scene)
 
 
 def test_joined_steps_give_what_each_gives_alone(scene):
-    observer, step, wanted, (first, _), network = scene
-    reader = CompactReader(observer, step.action_mask.shape[1])
-    parts = [
-        first,
-        *(
-            reader.read(step.observation, step.action_mask, rows)[0]
-            for rows in (wanted & False, ~wanted)
-        ),
-    ]
+    observer, step, (first, _), network = scene
+    reader, forced = CompactReader(observer, step.action_mask.shape[1]), step.action_mask.copy()
+    forced[:] = forced[0]
+    fewer = np.concatenate([forced[:20], step.action_mask[20:]])
+    parts = [first, *(reader.read(step.observation, masks)[0] for masks in (forced, fewer))]
     whole = joined(parts)
     for index in range(2):
         alone = torch.cat([network(part)[index] for part in parts])
@@ -90,7 +87,7 @@ def test_joined_steps_give_what_each_gives_alone(scene):
 
 
 def test_the_numpy_network_gives_torchs_logits_and_values(scene):
-    observer, step, _, (decisions, _), network = scene
+    observer, step, (decisions, _), network = scene
     weights, masks = network.exported(network.state_dict()), step.action_mask[decisions.games] > 0
     exported = NumpyNetwork(weights, observer.size, masks.shape[1])
     logits, values = exported.evaluate(step.observation.dense()[decisions.games], masks)
@@ -104,7 +101,7 @@ def test_actions_are_drawn_as_often_as_their_probabilities_say():
     step = mz.batch_env(game, 1, seed=0).reset()
     count, reader = 20_000, DenseReader(observer_for(game, "flat"), game.num_actions, "cpu")
     inputs = (torch.zeros(count, 1), torch.tensor(step.action_mask).expand(count, -1))
-    decisions, _ = reader.read(*inputs, torch.ones(count, dtype=torch.bool))
+    decisions, _ = reader.read(*inputs)
     logits = torch.linspace(-2, 2, int(step.action_mask.sum()))
     logits[[0, -1]] = -1e4
     games = mock.Mock(**{"decisions.return_value": (decisions, torch.zeros(count))})

@@ -26,7 +26,7 @@ def move(mover=None, values=(), outcome=(), lead=()):
         chosen=None,
         log_probabilities=None,
         values=torch.tensor([[padded(values), padded(())]])[:count],
-        results=loop.Results(rewards, torch.tensor([bool(outcome)]), None),
+        results=loop.Results(rewards, torch.tensor([bool(outcome)])),
     )
 
 

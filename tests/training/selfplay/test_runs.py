@@ -248,10 +248,28 @@ def test_an_encoder_in_python_and_two_threads(tmp_path):
     assert [agent.act(view) for view in views] == [0, 1]
 
 
-def test_steps_in_which_the_learner_has_no_choice_do_no_harm(tmp_path):
-    settings = QUICK | {"num_envs": 1, "rollout_steps": 2, "steps": 20, "exploitability_games": 0}
-    train("bluff", players=5, out=tmp_path, opponent="random", **settings)
-    assert int(curve(tmp_path)[-1]["steps"]) == 20
+def test_rollouts_in_which_every_move_is_forced_do_no_harm(tmp_path):
+    sizes, real = [], loop.ppo_loss
+    settings = QUICK | {"num_envs": 1, "rollout_steps": 2, "steps": 120, "evaluations": 0}
+    with mock.patch.object(loop, "ppo_loss", lambda *a: sizes.append(len(a[1].games)) or real(*a)):
+        mz.load_agent(train("wiraqocha", out=tmp_path, **settings), "wiraqocha")
+    assert set(sizes) == {0, 1, 2}
+
+
+def test_a_loss_on_the_opponents_move_arrives_in_the_learners_step_before_it(hununga):
+    from meeplezoo.training.selfplay.games import Games
+
+    settings = {"algorithm": "selfplay", "opponent": "heuristic", "num_envs": 8}
+    games = Games([hununga], mz.training.TrainConfig(**settings), torch.device("cpu"))
+    games.start(seed=0)
+    games.begin_rollout(None, seed=0)
+    outcomes = []
+    for _ in range(200):
+        decisions, movers = games.decisions()
+        rewards, ended = games.step(decisions.actions[decisions.offsets[:-1]])
+        outcomes += rewards[decisions.games, 0, movers][ended[decisions.games]].tolist()
+    assert len(outcomes) > 20
+    assert np.mean(outcomes) < -0.8  # the first legal action is no match for the heuristic
 
 
 @pytest.mark.parametrize(

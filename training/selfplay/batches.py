@@ -1,0 +1,157 @@
+"""The games of one matchup. In every one of them, the learner is always the one to move."""
+
+from collections.abc import Mapping
+from typing import Any, Final, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from meeplezoo.agents.networks.policy import Policy, PolicyStrategy
+from meeplezoo.envs.adapters.batch_step import BatchSettings, Stepper
+from meeplezoo.envs.adapters.numpy_stepper import NumpyStepper
+from meeplezoo.envs.adapters.one_seat_batch import OneSeatBatch, reward_weights
+from meeplezoo.envs.compiler.slot import LEAD, OUTCOME
+from meeplezoo.envs.core.agent import remembers
+from meeplezoo.envs.core.compact import observe_compactly
+from meeplezoo.envs.core.game import observer_for, rules_of
+from meeplezoo.envs.core.inner_batch import InnerBatch
+from meeplezoo.envs.core.observers import CompiledObserver
+from meeplezoo.envs.core.strategy import BuiltInAgent
+from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.kit.randomness import derive_seed, new_streams
+from meeplezoo.training.runs.league import Matchup, load_opponent
+from meeplezoo.training.runs.settings import PAST, TrainConfig
+
+_HEAD_START: Final = 256  # the most random moves before the first rollout
+
+
+class Positions(NamedTuple):
+    """A row for each game. On the CPU they are arrays, and compiled encodings are compact."""
+
+    observations: Any
+    masks: Any
+    movers: Any
+
+
+class Rewards(NamedTuple):
+    outcomes: Any  # (games, players)
+    leads: Any  # (games, players): the change in each seat's lead
+    ended: Any  # (games,)
+
+
+class SelfBatch:
+    """The learner holds every seat."""
+
+    def __init__(self, matchup: Matchup, config: TrainConfig, gpu: torch.device | None) -> None:
+        self._rules, self._gpu, self._config = rules_of(matchup.game), gpu, config
+        observer, self.count = observer_for(matchup.game, config.encoder), matchup.num_envs
+        compact = isinstance(observer, CompiledObserver) and not gpu
+        self._settings = BatchSettings(
+            self.count, config.threads, observer, LEAD, copy=False, compact=compact, starts=[]
+        )
+        if gpu:
+            from meeplezoo.envs.adapters.gpu_stepper import check_gpu_memory
+
+            check_gpu_memory(self._settings, self._rules, gpu)
+
+    def start(self, seed: int) -> None:
+        games = InnerBatch.starting(self._rules, new_streams(derive_seed(seed, 1), self.count))
+        _give_head_starts(games, seed)
+        self._hold(games)
+
+    def saved(self) -> dict[str, Array]:
+        return self._games.saved()
+
+    def restore(self, saved: Mapping[str, Array]) -> None:
+        self._hold(InnerBatch.from_saved(self._rules, saved))
+
+    def begin_rollout(self, past: Policy | None, seed: int) -> None:
+        if not self._gpu and len(rows := _overlong(self._games, self._config)):
+            self._games.restart(rows)
+            self._last = self._stepper.first_step()
+
+    def positions(self) -> Positions:
+        return Positions(self._last.observation, self._last.action_mask, self._last.player)
+
+    def step(self, actions: Tensor) -> Rewards:
+        step = self._last = self._stepper.step(actions if self._gpu else actions.numpy())
+        return Rewards(step.returns, step.rewards, step.terminated | step.truncated)
+
+    def _hold(self, games: InnerBatch) -> None:
+        self._games, unused = games, new_streams(0, self.count)
+        self._stepper: Stepper
+        if self._gpu:
+            from meeplezoo.envs.adapters.gpu_stepper import GpuStepper
+
+            self._stepper = GpuStepper(self._settings, games, unused, self._gpu)
+        else:
+            self._stepper = NumpyStepper(self._settings, games, unused)
+        self._last = self._stepper.first_step()
+
+
+class OpponentBatch:
+    """The learner holds one seat. A step includes the opponent's replies, however many they are."""
+
+    def __init__(self, matchup: Matchup, config: TrainConfig) -> None:
+        game, spec, self.count = matchup
+        self._config, self._observer = config, observer_for(game, config.encoder)
+        # `begin_rollout` gives it its network.
+        self._past = PolicyStrategy(
+            lambda _, masks: np.zeros(masks.shape), config.encoder, False, 0
+        )
+        opponent = BuiltInAgent(self._past) if spec == PAST else load_opponent(spec, game)
+        weights = reward_weights(config.reward)
+        self._batch = OneSeatBatch(game, self.count, opponent, self._observer, weights)
+
+    def start(self, seed: int) -> None:
+        batch = self._batch
+        batch.start(seed)
+        if not remembers(batch.opponent):  # which would miss the start of its game
+            _give_head_starts(batch.games, seed)
+            batch.let_opponent_reply(batch.games.all_rows())
+            batch.begin(np.flatnonzero(batch.games.is_over))
+
+    def saved(self) -> dict[str, Array]:
+        return self._batch.saved()
+
+    def restore(self, saved: Mapping[str, Array]) -> None:
+        self._batch.restore(saved)
+
+    def begin_rollout(self, past: Policy | None, seed: int) -> None:
+        self._past.policy = past or self._past.policy
+        self._batch.reseed(seed)
+        self._batch.begin(_overlong(self._batch.games, self._config))
+
+    def positions(self) -> Positions:
+        games, seats, observer = self._batch.games, self._batch.seats, self._observer
+        if isinstance(observer, CompiledObserver):
+            return Positions(observe_compactly(observer, games.slots, seats), games.masks, seats)
+        return Positions(observer.of_rows(games, games.all_rows(), seats), games.masks, seats)
+
+    def step(self, actions: Tensor) -> Rewards:
+        batch, games = self._batch, self._batch.games
+        totals = games.field("totals")[:, :, : games.rules.players]
+        before = totals.copy()
+        batch.play(actions.numpy())
+        batch.let_opponent_reply(games.all_rows())
+        change, ended = totals - before, games.is_over
+        batch.begin(np.flatnonzero(ended))
+        return Rewards(change[:, OUTCOME], change[:, LEAD], ended)
+
+
+def _give_head_starts(games: InnerBatch, seed: int) -> None:
+    """Games of one length would otherwise stay in step for ever."""
+    head_starts = np.random.default_rng(seed).integers(_HEAD_START, size=len(games))
+    choices, actions = new_streams(derive_seed(seed, 0), len(games)), np.empty_like(head_starts)
+    for made in range(_HEAD_START):
+        games.rules.engine.sample_actions(games.masks, choices, actions)
+        rows = np.flatnonzero(head_starts > made)
+        games.play(rows, actions[rows])
+        games.restart(np.flatnonzero(games.is_over))
+
+
+def _overlong(games: InnerBatch, config: TrainConfig) -> Array:
+    """The rows to abandon: several at once, since the whole batch must then be observed again."""
+    lengths, limit = games.field("length"), config.longest_game * games.rules.players
+    return np.flatnonzero((lengths > 0.75 * limit) & (0 < limit < lengths.max()))
