@@ -68,10 +68,10 @@ _SELFPLAY: Final[Mapping[str, Settings]] = {
         "score_bonus": 0.04,
         "num_envs": 512,
         "batch_size": 1024,
-        "learning_rate": 0.015,
+        "learning_rate": 0.03,
         "gamma": 0.99,
         "gae_lambda": 0.8,
-        "entropy_bonus": 0.01,
+        "entropy_bonus": 0.04,  # with less of either, some seeds give up placing meeples
     },
     "hununga": {
         "encoder": "tactical",

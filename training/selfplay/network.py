@@ -17,6 +17,10 @@ from meeplezoo.training.selfplay.decisions import Decisions, Nonzeros, Rows
 from meeplezoo.training.selfplay.sparse import entries_of_product, row_scores, sparse_product
 
 _FEW_ROWS: Final = 128
+# Shares of the learning rate. Only the head can tell actions without rows apart, and at a higher
+# rate the board's many weights add more noise than knowledge.
+HEAD_RATE: Final = 0.5
+BOARD_RATE: Final = 0.08
 _LAST_VALUE_LAYER: Final = ("value.1.weight", "value.1.bias")
 
 
@@ -100,10 +104,12 @@ class Network(nn.Module):
         values = self.value[1](sums[-1].relu()).unflatten(1, (len(REWARDS), self.seats))
         return Outputs(logits, values, sums)
 
-    def sparse_weights(self) -> list[nn.Parameter]:
-        """Those with a row for each action or input of the board, of which a batch meets few."""
-        layers = [*self.head, *filter(None, [self.board])]
-        return [layer.weight for layer in layers if len(layer.weight) > _FEW_ROWS]
+    def sparse_rates(self) -> dict[Tensor, float]:
+        """For the weights with a row for each action or input of the board: a batch meets few."""
+        rates: dict[Tensor, float] = {_linear(self.head)[0].weight: HEAD_RATE}
+        if self.board:
+            rates[self.board.weight] = BOARD_RATE
+        return {weight: rate for weight, rate in rates.items() if len(weight) > _FEW_ROWS}
 
     def exported(self, snapshot: Snapshot) -> Weights:
         """The arrays of a policy's file, whose values are those of the outcome."""

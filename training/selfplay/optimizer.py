@@ -3,7 +3,7 @@
 A step costs more than Adam's, but a small network learns much more from it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
 import torch
@@ -19,12 +19,14 @@ PLAIN_RATE: Final = 0.2  # Adam's steps move all of a layer's weights one way, s
 
 
 class Soap(torch.optim.Optimizer):
-    """Vectors, long matrices and the weights in `plain` get plain Adam."""
+    """Vectors, long matrices and the weights in `plain` get Adam, the last at their own rates."""
 
-    def __init__(self, weights: Sequence[Tensor], plain: Iterable[Tensor], rate: float) -> None:
+    def __init__(
+        self, weights: Sequence[Tensor], plain: Mapping[Tensor, float], rate: float
+    ) -> None:
         super().__init__(weights, {"lr": rate, "steps": 0})
-        unrotated = set(plain)
-        self.state.update({one: _new_state(one, one not in unrotated) for one in weights})
+        self._plain = plain
+        self.state.update({one: _new_state(one, one not in plain) for one in weights})
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -33,8 +35,10 @@ class Soap(torch.optim.Optimizer):
         steps = group["steps"] = group["steps"] + 1
         rate = group["lr"] * min(steps / STEPS_PER_BASIS, 1)  # the first bases are poor
         small = [weight for weight in weights if "bases" in self.state[weight]]
-        others = [weight for weight in weights if "bases" not in self.state[weight]]
-        self._adam(others, others, [weight.grad for weight in others], rate * PLAIN_RATE, steps)
+        unrotated = [weight for weight in weights if "bases" not in self.state[weight]]
+        for share in {PLAIN_RATE, *self._plain.values()}:
+            some = [one for one in unrotated if self._plain.get(one, PLAIN_RATE) == share]
+            self._adam(some, some, [weight.grad for weight in some], rate * share, steps)
 
         gradients, changes = [], [torch.zeros_like(weight) for weight in small]
         for weight in small:

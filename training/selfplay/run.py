@@ -44,7 +44,7 @@ class Run:
             self.network.start_from(load_start(self._game, config).weights)
         self.network.to(device)
         self.weights = list(self.network.parameters())
-        self.optimizer = Soap(self.weights, self.network.sparse_weights(), config.learning_rate)
+        self.optimizer = Soap(self.weights, self.network.sparse_rates(), config.learning_rate)
         self.tracker = Tracker(games, config, self, self.network)
         if checkpoint is None:
             self._start_games(0)

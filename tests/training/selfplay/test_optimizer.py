@@ -20,16 +20,16 @@ def error_after(make, steps=300):
 
 def test_rotating_solves_what_adam_is_slow_at():
     adams = error_after(lambda weight: torch.optim.Adam([weight], 0.05))
-    assert error_after(lambda weight: optimizer.Soap([weight], [], 0.05)) < adams / 10
+    assert error_after(lambda weight: optimizer.Soap([weight], {}, 0.05)) < adams / 10
 
 
 def test_a_plain_weight_follows_adam_after_its_warm_up():
     def adam(weight):
         betas = (optimizer.MOMENTUM, optimizer.DECAY)
-        plain = torch.optim.Adam([weight], 0.05 * optimizer.PLAIN_RATE, betas, optimizer.EPSILON)
+        plain = torch.optim.Adam([weight], 0.05 * 0.3, betas, optimizer.EPSILON)
         warm_up = torch.optim.lr_scheduler.LinearLR(plain, 1 / 20, total_iters=19)
         plain.register_step_post_hook(lambda *_: warm_up.step())
         return plain
 
-    ours = error_after(lambda weight: optimizer.Soap([weight], [weight], 0.05), steps=40)
+    ours = error_after(lambda weight: optimizer.Soap([weight], {weight: 0.3}, 0.05), steps=40)
     assert ours == pytest.approx(error_after(adam, steps=40), rel=1e-4)
