@@ -4,7 +4,8 @@ from meeplezoo.agents.heuristics import register_heuristic
 from meeplezoo.agents.loading import load_agent, register_agent
 from meeplezoo.agents.networks.policy import policy_agent
 from meeplezoo.agents.search import evaluations  # noqa: F401 (registers them)
-from meeplezoo.agents.search.agent import register_evaluation
+from meeplezoo.agents.search.mcts import register_evaluation
+from meeplezoo.agents.search.network import search_agent
 
 __all__ = [
     "load_agent",
@@ -12,4 +13,5 @@ __all__ = [
     "register_agent",
     "register_evaluation",
     "register_heuristic",
+    "search_agent",
 ]

@@ -11,12 +11,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from meeplezoo.agents.files import load_policy
 from meeplezoo.agents.heuristics.agent import load_heuristic
 from meeplezoo.agents.networks.policy import PolicyStrategy
-from meeplezoo.agents.networks.policy_file import load_policy
 from meeplezoo.agents.networks.sb3 import load_sb3
-from meeplezoo.agents.search.agent import load_search
-from meeplezoo.agents.shipped import load_shipped
+from meeplezoo.agents.search.mcts import load_search
+from meeplezoo.agents.search.network import NetworkSearch
+from meeplezoo.agents.shipped import load_ppo
 from meeplezoo.agents.uniform import load_random
 from meeplezoo.envs.core.agent import Agent, check_agent
 from meeplezoo.envs.core.game import Game, load_game
@@ -31,7 +32,7 @@ _BUILT_IN: dict[str, Factory] = {
     "random": load_random,
     "heuristic": load_heuristic,
     "mcts": load_search,
-    "ppo": load_shipped,
+    "ppo": load_ppo,
 }
 _factories = dict(_BUILT_IN)
 _OTHER_FORMS = ("FILE.npz", "sb3:FILE.zip", "MODULE:FACTORY")
@@ -73,6 +74,7 @@ def load_agent(spec: AgentSpec, game: str | Game, seed: int | None = None, **opt
         seed: Decides the agent's random choices. None takes a fresh seed.
         **options: The agent's options. "mcts" takes `simulations`, `turns` and `guided`. "ppo"
             and files take `greedy`, and a file that was trained with your own `encoder` takes that.
+            A policy.npz with values takes `simulations`, and then searches.
 
     Example:
         >>> import meeplezoo as mz
@@ -83,7 +85,7 @@ def load_agent(spec: AgentSpec, game: str | Game, seed: int | None = None, **opt
     if not isinstance(spec, str | os.PathLike):
         if options:
             raise ValueError(f"options are for an agent's name, and {quoted(spec)} is an object")
-        if isinstance(strategy := strategy_of(spec), PolicyStrategy):
+        if isinstance(strategy := strategy_of(spec), PolicyStrategy | NetworkSearch):
             load_game(game).encoder(strategy.encoder)  # now, or a wrong name would be forfeits
         return check_agent(spec)
     name, typed = _split_options(os.fspath(spec))
@@ -183,9 +185,9 @@ def _find_factory(name: str) -> Factory:
     if name in _factories:
         return _factories[name]
     if name.startswith("sb3:"):
-        return _from_file(load_sb3, name.removeprefix("sb3:"))
+        return _from_sb3(name.removeprefix("sb3:"))
     if name.lower().endswith(".npz"):
-        return _from_file(load_policy, name)
+        return _from_npz(name)
     if name.lower().endswith(".zip"):
         raise ValueError(
             f"an SB3 model is a pickle, which can run any code; if you trust this one, "
@@ -202,9 +204,22 @@ def _find_factory(name: str) -> Factory:
     raise unknown("agent", name, [*_factories, *_OTHER_FORMS])
 
 
-def _from_file(load: Factory, path: str) -> Factory:
+def _from_sb3(path: str) -> Factory:
     def factory(game: Game, seed: int | None, greedy: bool = False, encoder: Any = None) -> Agent:
-        return load(Path(path).expanduser(), game, greedy, seed, encoder)
+        return load_sb3(Path(path).expanduser(), game, greedy, seed, encoder)
+
+    return factory
+
+
+def _from_npz(path: str) -> Factory:
+    def factory(
+        game: Game,
+        seed: int | None,
+        greedy: bool = False,
+        encoder: Any = None,
+        simulations: int = 0,
+    ) -> Agent:
+        return load_policy(Path(path).expanduser(), game, seed, greedy, encoder, simulations)
 
     return factory
 

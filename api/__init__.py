@@ -8,13 +8,14 @@ The public interface is what `__all__` lists here and in `meeplezoo.envs`, `meep
 from importlib.metadata import version as _version
 
 from meeplezoo import agents, envs, training
-from meeplezoo.agents import load_agent, policy_agent, register_agent
+from meeplezoo.agents import load_agent, policy_agent, register_agent, search_agent
 from meeplezoo.envs import CHANCE, GAME_OVER, register_game
 from meeplezoo.envs.adapters.aec_env import AecEnv
 from meeplezoo.envs.adapters.batch_env import BatchEnv
 from meeplezoo.envs.adapters.batch_step import BatchStep
 from meeplezoo.envs.adapters.gym_env import GymEnv
 from meeplezoo.envs.core.agent import Agent
+from meeplezoo.envs.core.analysis import Analysis
 from meeplezoo.envs.core.batch import GameBatch
 from meeplezoo.envs.core.compact import CompactObservation
 from meeplezoo.envs.core.game import Game, load_game
@@ -33,6 +34,7 @@ __all__ = [
     "GAME_OVER",
     "AecEnv",
     "Agent",
+    "Analysis",
     "BatchEnv",
     "BatchStep",
     "CompactObservation",
@@ -56,6 +58,7 @@ __all__ = [
     "policy_agent",
     "register_agent",
     "register_game",
+    "search_agent",
     "tournament",
     "training",
     "write_replay",

@@ -4,14 +4,19 @@ import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from meeplezoo.agents.loading import baselines, load_agent
 from meeplezoo.agents.networks.rows import compiled_gather
+from meeplezoo.agents.search.network import search_agent
 from meeplezoo.envs.compiler.nonzeros import compress_rows
 from meeplezoo.envs.compiler.thread_pool import compiled_spin
+from meeplezoo.envs.core.agent import Agent
 from meeplezoo.envs.core.decisions import LoneDecision
 from meeplezoo.envs.core.game import Game, rules_of
 from meeplezoo.envs.core.observers import whole_observer
 from meeplezoo.envs.core.strategy import strategy_of
+from meeplezoo.envs.kit.layout import Array
 from meeplezoo.factories import batch_env
 from meeplezoo.training.runs.settings import SELFPLAY, TrainConfig
 from meeplezoo.training.selfplay import kernels
@@ -28,7 +33,8 @@ def parts_of(game: Game, gpu: str | None) -> list[Part]:
 
     encodings = rules_of(game).definition.encodings
     parts = [part("the rules", _rules), *(part(name, _encoding, name) for name in encodings)]
-    parts += [part(name, _agent, name) for name in baselines(game)]
+    parts += [part(name, _baseline, name) for name in baselines(game)]
+    parts.append(part("search with a network", _network_search))
     parts.append(part("self-play", _selfplay))
     if gpu:
         parts += [part(f"{name} on {gpu}", _kernels, name, gpu) for name in encodings]
@@ -50,8 +56,19 @@ def _encoding(game: Game, name: str) -> None:
     rules.engine.step(write)
 
 
-def _agent(game: Game, name: str) -> None:
-    strategy = strategy_of(load_agent(name, game, seed=0))
+def _baseline(game: Game, name: str) -> None:
+    _agent(game, load_agent(name, game, seed=0))
+
+
+def _network_search(game: Game) -> None:
+    def evenly(observations: Array, masks: Array) -> tuple[Array, Array]:
+        return np.zeros(masks.shape), np.zeros((len(masks), game.players))
+
+    _agent(game, search_agent(evenly, simulations=1, seed=0))
+
+
+def _agent(game: Game, agent: Agent) -> None:
+    strategy = strategy_of(agent)
     assert strategy is not None
     batch = batch_env(game, 1, seed=0)  # whose game always has a decision to make
     batch.reset()

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import meeplezoo as mz
-from meeplezoo.agents.search.agent import evaluation_for
+from meeplezoo.agents.search.mcts import evaluation_for
 from meeplezoo.envs.core.game import rules_of
 
 from pages import rewrite, table

@@ -43,6 +43,8 @@ def assert_same_games(game, count, endings, device="cuda", compact=False, copy=T
         assert_close(batch.observe(seat), reference.observe(seat))
     for index in (0, -1):
         assert batch.state(index).record() == reference.state(index).record()
+        assert batch.games().state(index).record() == reference.state(index).record()
+    assert batch.games().action_mask.tolist() == expected.action_mask.tolist()
 
 
 def assert_same_playouts(game, count, device="cuda"):

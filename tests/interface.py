@@ -22,7 +22,7 @@ MODULES = [
 # Users get these from factories, so how they are constructed is no promise.
 MADE_BY_US = {"AecEnv", "BatchEnv", "BatchStep", "Game", "GameBatch", "GymEnv", "State", "View"}
 MADE_BY_US |= {"TournamentResult", "Agent", "Encoder", "BaseConfig", "BasePosition"}
-MADE_BY_US |= {"CompactObservation"}
+MADE_BY_US |= {"Analysis", "CompactObservation"}
 
 
 def parameters(function):
@@ -53,6 +53,7 @@ def _examples():
     return {type(one).__name__: one for one in objects} | {
         "Encoder": game.encoder(),
         "Agent": mz.load_agent("ppo", game),
+        "Analysis": mz.load_agent("random", game).analyze(state.view()),
         "Playouts": game.playouts(1),
         "Move": state.view().history()[0],
     }

@@ -1,5 +1,7 @@
 """Tiny games from outside the package, with what the tests of the core need and Hununga lacks."""
 
+import dataclasses
+
 import numpy as np
 
 from meeplezoo.envs import (
@@ -112,3 +114,38 @@ BLUFF = GameDefinition(
     ),
 )
 register_game(BLUFF)
+
+
+@compiled
+def start_guessing(pos, config):
+    pos.player = 0
+
+
+@compiled
+def guess(pos, config, move):
+    """Settle for a draw, or have a card dealt to the other seat and win only by naming it."""
+    if pos.player == CHANCE:
+        pos.cards[1], pos.dealt, pos.player = move + 1, 2, 0
+    elif pos.dealt:
+        finish(pos, 1 if move + 1 == pos.cards[1] else 2)
+    elif move == 0:
+        finish(pos, 0)
+    else:
+        pos.player = CHANCE
+
+
+@compiled
+def mark_guesses(pos, config, mask):
+    mask[: 4 if pos.dealt else 2] = 1
+
+
+register_game(
+    dataclasses.replace(
+        BLUFF,
+        name="guess",
+        num_actions=4,
+        start=start_guessing,
+        apply=guess,
+        mark_legal=mark_guesses,
+    )
+)

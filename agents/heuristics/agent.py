@@ -8,6 +8,7 @@ import numpy as np
 from meeplezoo.envs.compiler.drivers import clear
 from meeplezoo.envs.compiler.engine import CONFIG, MASKS, NUMBERS, SLOTS, STREAMS
 from meeplezoo.envs.core import registry
+from meeplezoo.envs.core.analysis import Analysis
 from meeplezoo.envs.core.decisions import Decisions
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.strategy import BuiltInAgent, Strategy
@@ -60,23 +61,36 @@ def choose_by_heuristic(
     for row in range(len(slots)):
         pos = slots[row, 0].position
         rules.resample(pos, config, int(pos.player), streams[row])
-        clear(ratings)
-        rate_actions(pos, config, masks[row], ratings)
-        out[row] = best_of(masks[row], ratings, streams[row])
+        rated = ratings[min(row, len(ratings) - 1)]
+        clear(rated)
+        rate_actions(pos, config, masks[row], rated)
+        out[row] = best_of(masks[row], rated, streams[row])
 
 
-_SIGNATURE = f"({SLOTS}, {CONFIG}, {MASKS}, {STREAMS}, float64[::1], {NUMBERS})"
+_SIGNATURE = f"({SLOTS}, {CONFIG}, {MASKS}, {STREAMS}, float64[:, ::1], {NUMBERS})"
 
 
 class HeuristicStrategy(Strategy):
     kind = "HeuristicAgent"
 
     def choose(self, decisions: Decisions) -> Array:
+        return self._choose(decisions, np.empty((1, decisions.game.num_actions)))
+
+    def analyze(self, decisions: Decisions) -> Analysis:
+        """Even among the actions that are rated best in one sample of the secrets."""
+        ratings, rows = np.empty(decisions.masks.shape), np.arange(len(decisions.masks))
+        chosen = self._choose(decisions, ratings)
+        best = (ratings == ratings[rows, chosen, np.newaxis]) & (decisions.masks == 1)
+        best[rows, chosen] = True  # even if its rating is NaN
+        return Analysis(best / best.sum(axis=1, keepdims=True))
+
+    def _choose(self, decisions: Decisions, ratings: Array) -> Array:
+        """`ratings` has a row for each decision, or one row for them all to work in."""
         game, count = decisions.game, len(decisions.masks)
         choose = decisions.rules.engine.compile(
             choose_by_heuristic, _SIGNATURE, rate_actions=heuristic_for(game)
         )
-        ratings, actions = np.empty(game.num_actions), np.empty(count, np.int64)
+        actions = np.empty(count, np.int64)
         slots, streams = decisions.slots(), self._streams(count)
         choose(slots, decisions.rules.raw_config, decisions.masks, streams, ratings, actions)
         return actions

@@ -1,11 +1,12 @@
 """Agents that play by a function from observations to logits."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
 from meeplezoo.agents.networks.network import Network
+from meeplezoo.envs.core.analysis import Analysis
 from meeplezoo.envs.core.decisions import Decisions
 from meeplezoo.envs.core.encoders import check_encoder
 from meeplezoo.envs.core.identity import Identity
@@ -16,6 +17,8 @@ from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.options import check_flag
 
 Policy = Callable[[Array, Array], Any]
+
+_HUGE: Final = 1e300  # in place of an infinite logit, so that differences are numbers
 
 
 class PolicyStrategy(Strategy):
@@ -38,15 +41,8 @@ class PolicyStrategy(Strategy):
 
     def choose(self, decisions: Decisions) -> Array:
         legal = decisions.masks.astype(np.bool_)
-        logits = _as_array(self.policy(decisions.observations(self.encoder), legal.copy()))
-        if logits.shape != legal.shape:
-            raise ValueError(
-                f"the policy must give logits shaped {legal.shape}, not {logits.shape}"
-            )
-        keys = np.flatnonzero(legal)
-        scores = logits.take(keys).astype(np.float64)
-        if np.isnan(scores).any():
-            raise ValueError("the policy gave NaN for a legal action")
+        logits = self.policy(decisions.observations(self.encoder), legal.copy())
+        keys, scores = legal_logits(logits, legal)
         if not self._greedy:  # the largest logit plus Gumbel noise is a draw from the softmax
             scores += self._generator.gumbel(size=len(scores))
         games, actions = np.divmod(keys, legal.shape[1])
@@ -55,13 +51,51 @@ class PolicyStrategy(Strategy):
         chosen: Array = actions[tops[tops.searchsorted(firsts)]]
         return chosen
 
+    def analyze(self, decisions: Decisions) -> Analysis:
+        legal, policy, values = decisions.masks.astype(np.bool_), self.policy, None
+        observations = decisions.observations(self.encoder)
+        if isinstance(policy, Network) and policy.value_seats >= (
+            players := decisions.game.players
+        ):
+            logits, from_viewer = policy.evaluate(observations, legal)
+            places = (np.arange(players) - decisions.seats()[:, np.newaxis]) % players
+            values = np.take_along_axis(from_viewer.astype(np.float64), places, axis=1).clip(-1, 1)
+        else:
+            logits = policy(observations, legal.copy())
+        keys, scores = legal_logits(logits, legal)
+        ranked = np.full(legal.shape, -np.inf)
+        ranked.put(keys, np.nan_to_num(scores, posinf=_HUGE, neginf=-_HUGE))
+        if self._greedy:
+            best = ranked.argmax(axis=1, keepdims=True)
+            return Analysis((np.arange(legal.shape[1]) == best).astype(np.float64), values)
+        return Analysis(softmax(ranked), values)
 
-def _as_array(logits: Any) -> Array:
-    if isinstance(logits, tuple):
+
+def softmax(logits: Array) -> Array:
+    """Of each row."""
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    probabilities: Array = odds / odds.sum(axis=1, keepdims=True)
+    return probabilities
+
+
+def legal_logits(given: Any, legal: Array) -> tuple[Array, Array]:
+    """The legal actions' places in the flattened masks, and the logits that a policy gave them."""
+    if isinstance(given, tuple):
         raise ValueError("the policy must give its logits alone, not a tuple")
-    if hasattr(logits, "detach"):  # a torch tensor, on any device
-        logits = logits.detach().float().cpu().numpy()
-    return np.asarray(logits)
+    logits = as_array(given)
+    if logits.shape != legal.shape:
+        raise ValueError(f"the policy must give logits shaped {legal.shape}, not {logits.shape}")
+    keys = np.flatnonzero(legal)
+    scores = logits.take(keys).astype(np.float64)
+    if np.isnan(scores).any():
+        raise ValueError("the policy gave NaN for a legal action")
+    return keys, scores
+
+
+def as_array(numbers: Any) -> Array:
+    if hasattr(numbers, "detach"):  # a torch tensor, on any device
+        numbers = numbers.detach().float().cpu().numpy()
+    return np.asarray(numbers)
 
 
 def policy_agent(

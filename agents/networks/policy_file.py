@@ -9,10 +9,8 @@ from typing import Any, Final
 import numpy as np
 
 from meeplezoo.agents.networks.network import Network, Weights
-from meeplezoo.agents.networks.policy import policy_agent
 from meeplezoo.envs.core.game import Game, observer_for, rules_of
 from meeplezoo.envs.core.stamp import check_stamp, stamp
-from meeplezoo.envs.core.strategy import BuiltInAgent
 from meeplezoo.envs.core.view import Encoder
 from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.envs.kit.layout import Array
@@ -31,15 +29,10 @@ def save_policy(path: Path, game: Game, encoder: str | Encoder, weights: Weights
         np.savez_compressed(file, **arrays)
 
 
-def load_policy(
-    path: Path,
-    game: Game,
-    greedy: bool,
-    seed: int | None,
-    encoder: str | Encoder | None = None,
-    what: str | None = None,
-) -> BuiltInAgent:
-    what = what or f"the policy {quoted(str(path))}"
+def load_network(
+    path: Path, game: Game, encoder: str | Encoder | None, what: str
+) -> tuple[Network, str | Encoder]:
+    """The network in a file, and the encoder that it reads. `what` names the file in errors."""
     if not path.is_file():
         raise FileNotFoundError(f"{what} does not exist")
     try:
@@ -59,7 +52,7 @@ def load_policy(
         network = Network(weights, math.prod(shapes["observation_shape"]), game.num_actions)
     except ValueError as error:
         raise ValueError(f"{what} is damaged: {error}") from None
-    return policy_agent(network, encoder, greedy=greedy, seed=seed)
+    return network, encoder
 
 
 def stored_encoder(what: str, name: object, game: Game) -> str:

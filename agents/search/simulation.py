@@ -1,10 +1,9 @@
-"""The compiled search. `Compiler` clones it with a game's rules, heuristic and evaluation."""
+"""One simulation: the root's move in a sample of the mover's view, then an evaluator's moves."""
 
-import math
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
-from meeplezoo.agents.heuristics.agent import best_of
-from meeplezoo.agents.search import halving, tree
+from meeplezoo.agents.search import table
+from meeplezoo.agents.search.workspace import MOST_MOVES, SearchSettings, Simulation, Workspace
 from meeplezoo.envs.compiler.cloning import template
 from meeplezoo.envs.compiler.drivers import clear, share_out_returns
 from meeplezoo.envs.compiler.slot import OUTCOME, Slot
@@ -14,38 +13,15 @@ from meeplezoo.envs.kit.layout import CHANCE, GAME_OVER, Array, BaseConfig
 from meeplezoo.envs.kit.randomness import branch, pick
 
 rules: Any = None  # in a clone, the game's functions and record types
-rate_actions: Any = None  # in a clone, its heuristic
-evaluate: Any = None  # in a clone, its evaluation
 encode: Any = None  # in a clone of a game with secrets, its flat encoding
+# In a clone, the evaluator's three functions
+decide: Any = None  # at a decision with a choice: a move, STOP or WAIT
+stops_at_turn: Any = None  # as a turn begins
+back_up: Any = None
 
-MOST_MOVES: Final = 20_000  # in a simulation, rolls included; a longer one counts as a draw
-MOST_DEPTH: Final = 256
-_DEEPER_AFTER: Final = 200  # visits to a move, before the tree grows past the horizon there
-_RANKING: Final = -1  # in place of a first move: only rate the root's moves
-
-
-class SearchSettings(NamedTuple):
-    simulations: int
-    turns: int
-    """A simulation is evaluated once so many turns have ended."""
-    guided: bool
-    widening: float
-    exploration: float
-
-
-class Workspace(NamedTuple):
-    """The memory that a search works in, since compiled drivers allocate nothing."""
-
-    slots: Array  # the simulation, and the heuristic's copy of it
-    mask: Array
-    ratings: Array
-    moves: Array
-    totals: Array
-    nodes: Array
-    path: Array  # the row of `nodes` and the seat, for each choice in the tree
-    observation: Array  # an observation; empty where nothing is hidden
-    seat_keys: Array  # for each seat, the key of what it has seen and chosen
-    streams: Array  # the decision's, the simulation's, and the dice of a turn
+RANKING: Final = -1  # in place of a first move: only rate the root's moves
+STOP: Final = -1  # the slot holds the simulation's returns, or the workspace the root's ratings
+WAIT: Final = -2  # ask again after the next evaluation
 
 
 @compiled
@@ -60,124 +36,74 @@ def only_legal(mask: Array) -> int:
     return total if count == 1 else -1
 
 
-@compiled
-def returns_from_odds(values: Array, players: int) -> None:
-    top, total = -math.inf, 0.0
-    for seat in range(players):
-        if math.isnan(values[seat]):
-            raise ValueError("the game's evaluation gave NaN")
-        values[seat] = min(max(values[seat], -1e9), 1e9)
-        top = max(top, values[seat])
-    for seat in range(players):
-        values[seat] = math.exp(values[seat] - top)
-        total += values[seat]
-    for seat in range(players):
-        values[seat] = (players * values[seat] / total - 1) / (players - 1)
-
-
-@compiled
-def back_up(work: Workspace, depth: int, values: Array) -> None:
-    for step in range(depth):
-        work.nodes[work.path[step, 0], tree.VISITS] += 1
-        work.nodes[work.path[step, 0], tree.TOTAL] += values[work.path[step, 1]]
+@template
+def key_of_view(pos: Any, config: BaseConfig, simulation: Simulation, observation: Array) -> int:
+    """Of all that the mover has seen. With any other key it could learn a move for each secret."""
+    clear(observation)
+    encode(pos, config, wide(pos.player), observation)
+    return table.key_of_observation(wide(simulation.seat_keys[pos.player]), observation)
 
 
 @template
-def simulate(
-    slots: Array, config: BaseConfig, first: int, settings: SearchSettings, work: Workspace
-) -> float:
-    """Play `first` in a sample of the mover's view, go on by the tree, and then by the heuristic.
+def begin(slot: Slot, config: BaseConfig, simulation: Simulation, turns: int) -> None:
+    """`slot` holds the root with the true secrets, which are redrawn before anything reads them."""
+    pos, seed = slot.position, simulation.seed
+    seat, simulation.choices[0] = wide(pos.player), seed
+    rules.resample(pos, config, seat, simulation.choices)
+    clear(slot.totals[OUTCOME])
+    simulation.is_running, simulation.made, simulation.depth, simulation.added = True, 0, 0, -1
+    simulation.turn, simulation.horizon = pos.turn, wide(pos.turn) + turns
+    simulation.dice[0] = branch(seed, wide(pos.turn))
+    simulation.key, simulation.visits[0] = table.ROOT, 1e300
+    for other in range(config.players):
+        simulation.seat_keys[other] = table.ROOT
+    simulation.seat_keys[seat] = table.key_after(table.ROOT, seat, wide(simulation.first))
 
-    Gives the mover's return, or its estimate. The slot holds the root, with the true secrets.
-    """
-    slot: Slot = slots[0, 0]
-    pos, nodes, mask, ratings = slot.position, work.nodes, work.mask, work.ratings
-    choices, dice = work.streams[1], work.streams[2]
-    seat, turn, horizon = wide(pos.player), wide(pos.turn), wide(pos.turn) + settings.turns
-    seed = choices[0]
-    rules.resample(pos, config, seat, choices)
-    dice[0] = branch(seed, turn)
-    key, depth, visits, values = tree.ROOT, 0, math.inf, slot.totals[OUTCOME]
-    clear(values)
-    work.seat_keys[:] = tree.ROOT
-    work.seat_keys[seat] = tree.key_after(tree.ROOT, seat, first)
-    for made in range(MOST_MOVES):
-        player, move = wide(pos.player), first
+
+@template
+def play_on(
+    slots: Array,
+    lane: int,
+    config: BaseConfig,
+    simulation: Simulation,
+    settings: SearchSettings,
+    work: Workspace,
+    tree: Any,
+) -> bool:
+    """Gives False if the simulation must wait, and True once its slot holds its returns."""
+    slot: Slot = slots[lane, 0]
+    pos = slot.position
+    while simulation.made < MOST_MOVES:
+        player, move = wide(pos.player), wide(simulation.first)
         if player == CHANCE:
             clear(slot.weights)
             rules.weigh_outcomes(pos, config, slot.weights)
-            move = pick(slot.weights, dice)
-        elif made or first == _RANKING:
-            clear(mask)
-            rules.mark_legal(pos, config, mask)
-            move = only_legal(mask)
-        if move < 0 or first == _RANKING:
-            clear(ratings)
-            if settings.guided:
-                slots[1, 0] = slot
-                rate_actions(slots[1, 0].position, config, mask, ratings)
-            if first == _RANKING:
-                return 0.0
-            if visits and depth < MOST_DEPTH:
-                if len(work.observation):  # or else the seat would learn a move for each secret
-                    clear(work.observation)
-                    encode(pos, config, player, work.observation)
-                    key = tree.key_of_observation(wide(work.seat_keys[player]), work.observation)
-                move = tree.select(
-                    nodes,
-                    key,
-                    player,
-                    mask,
-                    ratings,
-                    settings.widening,
-                    settings.exploration,
-                    choices,
-                )
-                work.seat_keys[player] = tree.key_after(key, player, move)
-                row = tree.find(nodes, wide(work.seat_keys[player]))
-                nodes[row, tree.KEY] = work.seat_keys[player]
-                nodes[row, tree.OFFERS] = max(nodes[row, tree.OFFERS], 1.0)
-                work.path[depth, 0], work.path[depth, 1] = row, player
-                depth, visits = depth + 1, nodes[row, tree.VISITS]
-            else:
-                move, visits = best_of(mask, ratings, choices), 0.0
-        key = tree.key_after(key, player, move)
+            move = pick(slot.weights, simulation.dice)
+        elif simulation.made or move == RANKING:
+            clear(work.mask)
+            rules.mark_legal(pos, config, work.mask)
+            move = only_legal(work.mask) if simulation.made else RANKING
+        if move < 0:
+            move = decide(slots, lane, config, simulation, settings, work, tree)
+            if move == WAIT:
+                return False
+            if move == STOP:
+                break
+        if work.logs.shape[1]:
+            work.logs[lane, simulation.made] = move
+        simulation.made += 1
+        simulation.key = table.key_after(wide(simulation.key), player, move)
         rules.apply(pos, config, move)
         if pos.player == GAME_OVER or pos.turn >= config.max_turns:
+            clear(slot.totals[OUTCOME])
             share_out_returns(slot, wide(config.players))
             break
-        if pos.turn != turn:
-            turn = wide(pos.turn)
-            dice[0] = branch(seed, turn)  # so a turn rolls alike, whatever was rolled before
-            if turn >= horizon and (visits < _DEEPER_AFTER or not depth):
-                for other in range(config.players):
-                    values[other] = evaluate(pos, config, other)
-                returns_from_odds(values, wide(config.players))
+        if pos.turn != simulation.turn:
+            simulation.turn = pos.turn
+            # So a turn rolls alike, whatever was rolled before.
+            simulation.dice[0] = branch(simulation.seed, wide(pos.turn))
+            if stops_at_turn(slot, config, simulation):
                 break
-    back_up(work, depth, values)
-    return float(values[seat])
-
-
-def search(raw_root: Array, raw_config: Array, settings: SearchSettings, work: Workspace) -> int:
-    """The best move found for the seat to move. `work.streams[0]` seeds the search."""
-    root, config = raw_root.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
-    slots, moves, totals = work.slots.view(rules.SLOT), work.moves, work.totals
-    clear(work.nodes.reshape(-1))
-    clear(totals)
-    # The first pass only rates the moves: a second call would compile the rules again.
-    moves[0], count, each, left, played = _RANKING, 1, 1, settings.simulations, 0
-    while True:
-        for number in range(played, played + each):
-            for index in range(count):
-                slots[0, 0] = root[0, 0]
-                work.streams[1, 0] = branch(work.streams[0, 0], number)
-                value = simulate(slots, config, wide(moves[index]), settings, work)
-                totals[moves[index]] += value
-        if played:
-            halving.sort_by_total(moves, totals, count)
-            left, count = left - each * count, (count + 1) // 2
-        else:
-            count = halving.shortlist(work.mask, work.ratings, left, work.streams[1], moves)
-        if count == 1:
-            return wide(moves[0])
-        played, each = played + each, max(left // (halving.rounds_for(count) * count), 1)
+    back_up(tree, simulation, slot.totals[OUTCOME])
+    simulation.is_running = False
+    return True

@@ -12,6 +12,7 @@ from meeplezoo.envs.adapters.batch_step import BatchSettings, BatchStep, Stepper
 from meeplezoo.envs.adapters.episode import check_reward
 from meeplezoo.envs.adapters.numpy_stepper import NumpyStepper
 from meeplezoo.envs.compiler.thread_pool import check_threads
+from meeplezoo.envs.core.batch import GameBatch
 from meeplezoo.envs.core.compact import check_compact_size
 from meeplezoo.envs.core.devices import Device, check_device
 from meeplezoo.envs.core.game import Game, check_start, observer_for, rules_of
@@ -126,6 +127,13 @@ class BatchEnv:
         stepper, count = self._live(), self.num_envs
         row = check_whole("the index of a game", index, -count, count - 1) % count
         return State(self.game, stepper.state(row))
+
+    def games(self) -> GameBatch:
+        """Copies of all the games, with their histories and their future dice, for a search.
+
+        The copies are on the CPU, whatever the device.
+        """
+        return GameBatch(self.game, self._live().games())
 
     def synchronize(self) -> None:
         """Wait until a GPU has finished the steps so far. On the CPU it does nothing.

@@ -78,6 +78,9 @@ class GpuStepper:
     def state(self, index: int) -> InnerState:
         return self._games.state(index)
 
+    def games(self) -> InnerBatch:
+        return self._games.games()
+
     def synchronize(self) -> None:
         self._games.synchronize()
 

@@ -79,6 +79,9 @@ class NumpyStepper:
     def state(self, index: int) -> InnerState:
         return self._games.state(index)
 
+    def games(self) -> InnerBatch:
+        return self._games.take(self._rows)
+
     def synchronize(self) -> None:
         """Every call has done its work by the time that it returns."""
 

@@ -8,6 +8,7 @@ import torch
 from meeplezoo.envs.adapters.batch_step import BatchStep
 from meeplezoo.envs.adapters.numpy_stepper import NumpyStepper
 from meeplezoo.envs.core.compact import CompactObservation
+from meeplezoo.envs.core.inner_batch import InnerBatch
 from meeplezoo.envs.core.inner_state import InnerState
 
 
@@ -29,6 +30,9 @@ class TorchStepper:
 
     def state(self, index: int) -> InnerState:
         return self._stepper.state(index)
+
+    def games(self) -> InnerBatch:
+        return self._stepper.games()
 
     def synchronize(self) -> None:
         self._stepper.synchronize()

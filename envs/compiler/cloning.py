@@ -84,7 +84,7 @@ class Compiler:
 
 
 def _as_callee(value: Any) -> Any:
-    return compiled(value) if isinstance(value, FunctionType) else value
+    return compiled(value) if isinstance(value, FunctionType) and value not in _templates else value
 
 
 class Notice(event.Listener):  # type: ignore[misc]

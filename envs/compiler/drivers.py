@@ -129,9 +129,10 @@ def move_one(raw_slots: Array, raw_config: Array, move: int, mask: Array) -> int
     return int(slot.position.player)
 
 
-def resample(raw_slots: Array, raw_config: Array, seat: int, stream: Array) -> None:
-    pos = raw_slots.view(rules.SLOT)[0, 0].position
-    rules.resample(pos, raw_config.view(rules.CONFIG)[0], seat, stream)
+def resample(raw_slots: Array, raw_config: Array, seats: Array, streams: Array) -> None:
+    slots, config = raw_slots.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
+    for row in range(len(slots)):
+        rules.resample(slots[row, 0].position, config, int(seats[row]), streams[row])
 
 
 # Many games. `arrays` holds a batch's slots, masks, move logs and start states.

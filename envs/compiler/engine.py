@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from meeplezoo.envs.compiler import drivers
+from meeplezoo.envs.compiler import drivers, keys
 from meeplezoo.envs.compiler.cloning import Compiler, Signature
 from meeplezoo.envs.compiler.nonzeros import COMPACT
 from meeplezoo.envs.compiler.slot import slot_type
@@ -58,7 +58,7 @@ class Engine:
 
     start = _lazy(drivers.start, f"({SLOTS}, {CONFIG})")
     move_one = _lazy(drivers.move_one, f"({SLOTS}, {CONFIG}, int64, int8[::1])")
-    resample = _lazy(drivers.resample, f"({SLOTS}, {CONFIG}, int64, uint64[::1])")
+    resample = _lazy(drivers.resample, f"({SLOTS}, {CONFIG}, {NUMBERS}, {STREAMS})")
     move_rows = _lazy(drivers.move_rows, f"({ARRAYS}, {CONFIG}, {NUMBERS}, {NUMBERS})")
     first_illegal = _lazy(drivers.first_illegal, f"({ARRAYS}, {NUMBERS}, {NUMBERS})")
     sample_actions = _lazy(drivers.sample_actions, f"({MASKS}, {STREAMS}, {NUMBERS})")
@@ -70,6 +70,8 @@ class Engine:
     def __init__(self, definition: GameDefinition) -> None:
         self.slot_type = slot_type(definition)
         self.config_type = record_type(definition.config)
+        self.key_globals = keys.globals_for(definition, self.slot_type)
+        """What a driver that calls `keys.position_key` needs among its globals."""
         self._drivers: dict[tuple[object, ...], Driver] = {}
         self._compiler = Compiler(definition.id, **rules_for_drivers(definition))
 
@@ -79,6 +81,11 @@ class Engine:
         if key not in self._drivers:
             self._drivers[key] = self._compiler.compile(driver, signature, **more)
         return self._drivers[key]
+
+    @functools.cached_property
+    def position_keys(self) -> Driver:
+        signature = f"({SLOTS}, {CONFIG}, {SLOTS}, uint64[::1])"
+        return self.compile(keys.position_keys, signature, **self.key_globals)
 
     def compile_all(self) -> None:
         """Every driver that needs no encoding."""

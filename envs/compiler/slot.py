@@ -11,7 +11,6 @@ from meeplezoo.envs.kit.layout import Array, array, record_type
 FORFEIT: Final = -1  # the seat to move gives the game up
 ROLL: Final = -2  # only roll the dice that are due
 RESTART: Final = -3
-NEW_DICE: Final = -4  # never sent to a driver: in a batch's move log, a random stream follows it
 
 # The rows of `totals`. A reward is the change in one of them.
 OUTCOME: Final = 0

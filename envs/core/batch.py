@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from meeplezoo.envs.core.encoders import observer_of
 from meeplezoo.envs.core.inner_batch import InnerBatch, whole_numbers
-from meeplezoo.envs.core.state import State, unwrap_state
+from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.view import Encoder
-from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.kit.errors import quoted
+from meeplezoo.envs.kit.layout import GAME_OVER, Array
 from meeplezoo.envs.kit.options import check_flag
-from meeplezoo.envs.kit.randomness import MANUAL, check_seed, new_streams
+from meeplezoo.envs.kit.randomness import MANUAL, check_seed, derive_seed, new_streams
 
 if TYPE_CHECKING:
     from meeplezoo.envs.core.game import Game
@@ -23,9 +24,9 @@ if TYPE_CHECKING:
 class GameBatch:
     """Many games that are moved and observed together in compiled code, for a batched search.
 
-    Get one from `Game.batch`. Every array has a row for each game. Unlike those of a `BatchEnv`,
-    these games never restart. Each keeps the dice of the state that it came from, whether those
-    roll by themselves or are left to the caller.
+    Get one from `Game.batch` or `BatchEnv.games`. Every array has a row for each game. Unlike those
+    of a `BatchEnv`, these games never restart. Each keeps the dice of the state that it came from,
+    whether those roll by themselves or are left to the caller.
 
     Example:
         >>> import meeplezoo as mz
@@ -97,6 +98,14 @@ class GameBatch:
         inner, seats = self._inner, self._inner.check_seats(seat)
         return observer_of(self.game.encoder(encoder)).of_rows(inner, inner.all_rows(), seats)
 
+    def keys(self) -> Array:
+        """uint64, shaped (games,): a hash of each position, for finding transpositions.
+
+        Equal positions have equal keys, however they were reached. A position includes its secrets
+        and the number of turns played, but not its future dice. Keys may differ between releases.
+        """
+        return self._inner.keys()
+
     def take(
         self, indices: ArrayLike, *, seed: int | None = None, manual_chance: bool | None = None
     ) -> GameBatch:
@@ -111,11 +120,7 @@ class GameBatch:
             manual_chance: True leaves the copies' rolls to the caller, and False has them roll by
                 themselves. None keeps them as they are.
         """
-        rows = whole_numbers("indices", indices, np.size(indices))
-        if len(rows):
-            self._inner.check_row(int(rows.min()))
-            self._inner.check_row(int(rows.max()))
-        copies = self._inner.take(rows)
+        copies = self._inner.take(self._check_rows("indices", indices))
         changed = copies.all_rows()
         if manual_chance is not None and check_flag("manual_chance", manual_chance):
             copies.set_dice(changed, np.full(len(changed), MANUAL, np.uint64))
@@ -125,30 +130,89 @@ class GameBatch:
             copies.set_dice(changed, new_streams(check_seed(seed), len(changed))[:, 0])
         return GameBatch(self.game, copies)
 
-    def apply(self, actions: ArrayLike) -> None:
-        """Play an action, or at a chance node an outcome, in each game.
+    def sample(
+        self,
+        seats: ArrayLike | None = None,
+        *,
+        seed: int | None = None,
+        manual_chance: bool = False,
+    ) -> GameBatch:
+        """A new batch of games that the given seats cannot tell from these, as `View.sample_state`.
+
+        Each game draws secrets and future dice of its own. Its history and its key owe nothing to
+        the true secrets.
 
         Args:
-            actions: Whole numbers, shaped (games,). Finished games ignore theirs.
+            seats: One seat for all games, or one for each. By default it is the seat to move, or 0
+                where none is.
+            seed: Decides the secrets and the future dice. None takes a fresh seed.
+            manual_chance: Leave the rolls to the caller, as in `Game.new_state`.
+        """
+        viewers, seed, rows = (
+            self._inner.check_seats(seats),
+            check_seed(seed),
+            self._inner.all_rows(),
+        )
+        dice = new_streams(seed, len(rows))[:, 0]
+        if check_flag("manual_chance", manual_chance):
+            dice[:] = MANUAL
+        copies = self._inner.take(rows)
+        if copies.rules.definition.secrets:
+            copies.resample(viewers, new_streams(derive_seed(seed, 1), len(rows)))
+        copies.set_dice(rows, dice)
+        return GameBatch(self.game, copies)
+
+    def put(self, rows: ArrayLike, others: GameBatch) -> None:
+        """Replace some games by copies of others, with their histories and their future dice.
+
+        Args:
+            rows: Distinct whole numbers, shaped (len(others),): where each of the others goes.
+            others: A batch of the same `Game`.
+        """
+        source, places = check_batch(others), self._check_distinct_rows(rows)
+        if others.game != self.game:
+            raise ValueError(f"the other games belong to {others.game!r}, not to {self.game!r}")
+        if len(places) != len(source):
+            raise ValueError(f"rows must have shape ({len(source)},), not {places.shape}")
+        self._inner.put(places, source.take(source.all_rows()) if others is self else source)
+
+    def apply(self, actions: ArrayLike, rows: ArrayLike | None = None) -> None:
+        """Play an action, or at a chance node an outcome, in each game or in some of them.
+
+        Args:
+            actions: Whole numbers, one for each game that moves. Finished games ignore theirs.
+            rows: Distinct whole numbers, shaped as `actions`: the games that move. By default all
+                of them do.
 
         Raises:
-            IllegalActionError: One of them is not legal. None is then played.
+            IllegalActionError: One of the actions is not legal. None is then played.
         """
-        moves = whole_numbers("actions", actions, len(self))
-        rows = np.flatnonzero(~self.is_over)
-        self._inner.apply(rows, moves[rows])
+        moving = self._inner.all_rows() if rows is None else self._check_distinct_rows(rows)
+        moves = whole_numbers("actions", actions, len(moving))
+        unfinished = self._inner.field("position")["player"][moving] != GAME_OVER
+        self._inner.apply(moving[unfinished], moves[unfinished])
 
     def state(self, index: int) -> State:
         """A copy of one game, with its history and its future dice."""
         return State(self.game, self._inner.state(self._inner.check_row(index)))
 
+    def _check_rows(self, name: str, indices: ArrayLike) -> Array:
+        rows = whole_numbers(name, indices, np.size(indices))
+        if len(rows):
+            self._inner.check_row(int(rows.min()))
+            self._inner.check_row(int(rows.max()))
+            rows %= len(self)
+        return rows
+
+    def _check_distinct_rows(self, indices: ArrayLike) -> Array:
+        rows = self._check_rows("rows", indices)
+        rising = np.sort(rows)
+        if len(repeated := rising[1:][rising[1:] == rising[:-1]]):
+            raise ValueError(f"rows names game {repeated[0]} more than once")
+        return rows
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return restore_batch, (
-            self.game,
-            [State(self.game, origin) for origin in self._inner.origins],
-            self._inner.field("origin").tolist(),
-            [self.state(row) for row in range(len(self))],
-        )
+        return restore_batch, (self.game, (), (), [self.state(row) for row in range(len(self))])
 
     def __deepcopy__(self, memo: object) -> GameBatch:
         return self.take(self._inner.all_rows())
@@ -158,10 +222,14 @@ def unwrap_batch(batch: GameBatch) -> InnerBatch:
     return batch._inner  # noqa: SLF001
 
 
+def check_batch(batch: object) -> InnerBatch:
+    if not isinstance(batch, GameBatch):
+        raise ValueError(f"expected a GameBatch, as from game.batch(states), not {quoted(batch)}")
+    return unwrap_batch(batch)
+
+
 def restore_batch(
-    game: Game, origins: Sequence[State], came_from: Sequence[int], states: Sequence[State]
+    game: Game, _origins: object, _came_from: object, states: Sequence[State]
 ) -> GameBatch:
-    """Pickles name this function, so it keeps its name and its place."""
-    starts, games = ([unwrap_state(state) for state in some] for some in (origins, states))
-    rules = unwrap_batch(game.batch([])).rules
-    return GameBatch(game, InnerBatch.resuming(rules, starts, came_from, games))
+    """Pickles name this function, so it keeps its name, its place and its four arguments."""
+    return game.batch(states)

@@ -4,6 +4,7 @@ import numpy as np
 
 from meeplezoo.envs.core.game import Game, observer_for, rules_of
 from meeplezoo.envs.core.inner_batch import InnerBatch
+from meeplezoo.envs.core.inner_state import InnerState
 from meeplezoo.envs.core.state import view_of
 from meeplezoo.envs.core.view import Encoder, View, unwrap_view
 from meeplezoo.envs.kit.layout import Array
@@ -17,13 +18,19 @@ class Decisions:
         self.masks = batch.masks[rows]
         self._batch, self._rows = batch, rows
 
+    def seats(self) -> Array:
+        return self._batch.field("position")["player"][self._rows].astype(np.int64)
+
     def slots(self) -> Array:
         """Copies, with the true secrets. A strategy resamples those before it reads a position."""
         return self._batch.slots[self._rows]
 
+    def state(self, index: int) -> InnerState:
+        """One game, with the true secrets. It must not be played on."""
+        return self._batch.state(self._rows[index])
+
     def observations(self, encoder: str | Encoder) -> Array:
-        seats = self._batch.player[self._rows]
-        return observer_for(self.game, encoder).of_rows(self._batch, self._rows, seats)
+        return observer_for(self.game, encoder).of_rows(self._batch, self._rows, self.seats())
 
     def views(self) -> list[View]:
         states = map(self._batch.state, self._rows)
@@ -38,8 +45,14 @@ class LoneDecision(Decisions):
         self.masks = view.action_mask[np.newaxis]
         self._view = view
 
+    def seats(self) -> Array:
+        return np.array([self._view.seat], np.int64)
+
     def slots(self) -> Array:
         return unwrap_view(self._view).slots.copy()
+
+    def state(self, index: int) -> InnerState:
+        return unwrap_view(self._view)
 
     def observations(self, encoder: str | Encoder) -> Array:
         return self._view.observation(encoder)[np.newaxis]

@@ -1,4 +1,4 @@
-"""Many running games in a GPU's memory. Only `state` and `synchronize` wait for the GPU."""
+"""Many running games in a GPU's memory. Only copying them and `synchronize` wait for it."""
 
 from typing import Any, Final
 
@@ -73,14 +73,11 @@ class GpuBatch:
         return actions
 
     def state(self, row: int) -> InnerState:
-        self.synchronize()
-        state, length = self._one_game(row)
-        if length > self._logs.shape[1]:
-            raise ValueError(
-                f"game {row} has had {length:,} moves, and a batch of this size on a GPU keeps "
-                f"only the first {self._logs.shape[1]:,} of them; a smaller batch keeps more"
-            )
-        return state
+        return self._with_whole_logs(slice(row, row + 1)).state(0)
+
+    def games(self) -> InnerBatch:
+        games = self._with_whole_logs(slice(0, len(self)))
+        return games.take(games.all_rows())
 
     def raise_known_fault(self) -> None:
         if self._alarm[0]:
@@ -95,22 +92,30 @@ class GpuBatch:
             self._fault.copy_(self.gpu.upload(_NO_FAULT))
             self._alarm[0] = 0
             try:
-                self._one_game(row)[0].check(action)
+                self._download(slice(row, row + 1)).state(0).check(action)
             except IllegalActionError as error:
                 raise IllegalActionError(
                     f"game {row} of the batch: {error}. No game has moved since that step"
                 ) from None
 
-    def _one_game(self, row: int) -> tuple[InnerState, int]:
-        """With the number of its moves, some of which its log may lack."""
-        tensors = (
-            self.slots[row, None],
-            self.masks[row, None],
-            self._logs[row, None],
-            self._starts,
-        )
-        game = InnerBatch(self.rules, self._origins, [one.numpy(force=True) for one in tensors])
-        return game.state(0), int(game.field("length")[0])
+    def _with_whole_logs(self, rows: slice) -> InnerBatch:
+        self.synchronize()
+        games, kept = self._download(rows), self._logs.shape[1]
+        if (lengths := games.field("length")).max() > kept:
+            raise ValueError(
+                f"game {rows.start + lengths.argmax()} has had {lengths.max():,} moves, and a "
+                f"batch of this size on a GPU keeps only the first {kept:,} of them; a smaller "
+                "batch keeps more"
+            )
+        return games
+
+    def _download(self, rows: slice) -> InnerBatch:
+        slots, masks = (tensor[rows].numpy(force=True) for tensor in (self.slots, self.masks))
+        longest = int(self.rules.fields_of(slots)["length"].max())
+        # On the CPU, every log has a free place.
+        logs = np.pad(self._logs[rows, :longest].numpy(force=True), ((0, 0), (0, 1)))
+        arrays = (slots, masks, logs, self._starts.numpy(force=True))
+        return InnerBatch(self.rules, self._origins, arrays)
 
     def __getstate__(self) -> dict[str, Any]:
         self.synchronize()

@@ -26,7 +26,7 @@ def play_logged(state: InnerState, move: int) -> None:
         state.apply(move)
 
 
-def _state_after(rules: Rules, log: MoveLog) -> InnerState:
+def state_after(rules: Rules, log: MoveLog) -> InnerState:
     """Make the log's moves, setting the dice where they were set, so that they roll the same."""
     state, made = InnerState.opening(rules, log.sample), 0
     for upto, stream in (*log.streams, (len(log.moves), None)):
@@ -41,7 +41,7 @@ def _state_after(rules: Rules, log: MoveLog) -> InnerState:
 def retrace(rules: Rules, log: MoveLog, made: int = 0) -> Iterator[tuple[InnerState, str]]:
     """The name of each move and roll after the first `made` moves, with the state before it."""
     passed = tuple(change for change in log.streams if change[0] < made)
-    state = _state_after(rules, MoveLog(log.moves[:made], passed, log.sample))
+    state = state_after(rules, MoveLog(log.moves[:made], passed, log.sample))
     dice, changes = state.field("dice").copy(), list(reversed(log.streams[len(passed) :]))
     state.set_dice(MANUAL)
     while True:
@@ -125,7 +125,7 @@ def from_saved_form(rules: Rules, saved: Mapping[str, Any]) -> InnerState:
         if layout != _layout(rules):
             raise ValueError(f"the sampled state was saved with another layout of {rules.id}")
         sample = Sample(slots, from_saved_form(rules, past).log, seat)
-    return _state_after(rules, MoveLog(saved["moves"], saved["streams"], sample))
+    return state_after(rules, MoveLog(saved["moves"], saved["streams"], sample))
 
 
 def restore_state(game: Any, saved: Mapping[str, Any]) -> Any:

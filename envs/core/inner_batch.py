@@ -10,16 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meeplezoo.envs.compiler.engine import Driver
-from meeplezoo.envs.compiler.slot import NEW_DICE, OUTCOME, RESTART, ROLL
+from meeplezoo.envs.compiler.slot import OUTCOME, RESTART, ROLL
 from meeplezoo.envs.compiler.thread_pool import run_split
+from meeplezoo.envs.core import batch_log
 from meeplezoo.envs.core.inner_state import InnerState
 from meeplezoo.envs.core.rules import Rules
 from meeplezoo.envs.kit.errors import IllegalActionError, check_whole
 from meeplezoo.envs.kit.layout import CHANCE, GAME_OVER, Array
+from meeplezoo.envs.kit.randomness import MANUAL
 
 _FIRST_LOG_LENGTH: Final = 24
-# A stream is logged in parts of 15 bits, so that no part can be mistaken for NEW_DICE.
-_STREAM_SHIFTS: Final = np.arange(0, 64, 15, dtype=np.uint64)
 
 
 class InnerBatch:
@@ -27,19 +27,22 @@ class InnerBatch:
 
     A game is one of `origins` followed by the moves in its row of the logs. Others may read
     `slots` and `masks`, but only its own methods change them. `rows` is always an int64 array.
+
+    In a batch from `holding` or `take`, each row has its own place in `origins`. Only such a batch
+    may be `put` to or from, and it never restarts.
     """
 
     def __init__(
         self,
         rules: Rules,
-        origins: Sequence[InnerState],
+        origins: Array,
         arrays: Sequence[Array],
-        logs_hold_dice: bool = False,
+        logs_hold_marks: bool = False,
     ) -> None:
         self.rules = rules
-        self.origins = origins
+        self.origins = origins  # an array of `InnerState`
         self.slots, self.masks, self._logs, self._starts = arrays
-        self._logs_hold_dice = logs_hold_dice  # if not, `state` need not search them
+        self._logs_hold_marks = logs_hold_marks  # if not, `state` need not search them
 
     # Making one
 
@@ -52,20 +55,6 @@ class InnerBatch:
         batch.field("origin")[:] = batch.all_rows()
         batch.field("first_dice")[:] = batch.field("dice")[:, 0]
         batch.field("length")[:] = 0
-        return batch
-
-    @classmethod
-    def resuming(
-        cls,
-        rules: Rules,
-        origins: Sequence[InnerState],
-        came_from: Sequence[int],
-        states: Sequence[InnerState],
-    ) -> InnerBatch:
-        """Copies of these states, each of which was played on from the origin of that number."""
-        batch = cls._blank(rules, origins, len(states))
-        for row, (origin, state) in enumerate(zip(came_from, states, strict=True)):
-            batch.put(row, origin, state)
         return batch
 
     @classmethod
@@ -105,7 +94,7 @@ class InnerBatch:
             np.zeros((count, _FIRST_LOG_LENGTH), np.int16),
             np.array([state.slots for state in origins], np.uint8).reshape(-1, rules.slot_size),
         )
-        return cls(rules, [state.clone() for state in origins], arrays)
+        return cls(rules, np.array([state.clone() for state in origins], object), arrays)
 
     # Reading
 
@@ -140,6 +129,11 @@ class InnerBatch:
     def returns(self) -> Array:
         return self.field("totals")[:, OUTCOME, : self.rules.players].copy()
 
+    def keys(self) -> Array:
+        rules, keys = self.rules, np.empty(len(self), np.uint64)
+        rules.engine.position_keys(self.slots, rules.raw_config, rules.new_slots(1), keys)
+        return keys
+
     def all_moves(self) -> Array:
         """The logged moves of one game after another."""
         logged = np.arange(self._logs.shape[1]) < self.field("length")[:, np.newaxis]
@@ -169,62 +163,62 @@ class InnerBatch:
 
     def take(self, rows: Array) -> InnerBatch:
         arrays = (self.slots[rows], self.masks[rows], self._logs[rows], self._starts)
-        return InnerBatch(self.rules, self.origins, arrays, self._logs_hold_dice)
+        origins = self.origins[self.field("origin")[rows]]
+        copies = InnerBatch(self.rules, origins, arrays, self._logs_hold_marks)
+        copies.field("origin")[:] = copies.all_rows()
+        return copies
 
     def finished(self, rows: Array, final_slots: Array) -> InnerBatch:
         """The games that the last `step` ended in these rows. The next overwrites their logs."""
         arrays = (final_slots, np.zeros_like(self.masks[rows]), self._logs[rows], self._starts)
-        return InnerBatch(self.rules, self.origins, arrays, self._logs_hold_dice)
+        return InnerBatch(self.rules, self.origins, arrays, self._logs_hold_marks)
 
     def state(self, row: int) -> InnerState:
         """A copy of one game, with its history and its future dice."""
         slots = self.slots[row][np.newaxis].copy()
         slot = self.rules.fields_of(slots)[0]
-        before = self.origins[slot["origin"]].log
-        moves = array.array("h", before.moves)
-        streams = (*before.streams, (len(moves), int(slot["first_dice"])))
-        log = self._logs[row, : slot["length"]]
-        while self._logs_hold_dice and len(marks := np.flatnonzero(log == NEW_DICE)):
-            played, _, parts, log = np.split(
-                log, marks[0] + np.array([0, 1, 1 + len(_STREAM_SHIFTS)])
-            )
-            moves.frombytes(played.tobytes())
-            streams += ((len(moves), int((parts.astype(np.uint64) << _STREAM_SHIFTS).sum())),)
-        moves.frombytes(log.tobytes())
+        before, entries = self.origins[slot["origin"]].log, self._logs[row, : slot["length"]]
+        log = batch_log.read(
+            self.rules, before, int(slot["first_dice"]), entries, self._logs_hold_marks
+        )
         mask, player = self.masks[row].copy(), int(slot["position"]["player"])
-        return InnerState(self.rules, slots, mask, player, moves, streams, before.sample)
+        moves = array.array("h", log.moves)
+        return InnerState(self.rules, slots, mask, player, moves, log.streams, log.sample)
 
     # Playing
 
-    def put(self, row: int, origin: int, state: InnerState) -> None:
-        """Replace a game by a copy of `state`, which was played on from that one of `origins`."""
-        moves, streams, _ = state.log
-        (made, first_dice), *later = streams[len(self.origins[origin].log.streams) :]
-        self.slots[row], self.masks[row] = state.slots[0], state.mask
-        for name, value in (("origin", origin), ("first_dice", first_dice), ("length", 0)):
-            self.field(name)[row] = value
-        rows = np.array([row])
-        for upto, stream in later:
-            self._log(rows, np.array([moves[made:upto]]))
-            self._log_dice(rows, np.array([stream], np.uint64))
-            made = upto
-        self._log(rows, np.array([moves[made:]]))
+    def put(self, rows: Array, others: InnerBatch) -> None:
+        """Replace these games by copies of the others."""
+        slots, masks, logs, _ = others._arrays()
+        longest = int(others.field("length").max(initial=0))
+        self._grow_logs(longest)
+        self.slots[rows], self.masks[rows] = slots, masks
+        self._logs[rows, :longest] = logs[:, :longest]
+        self.origins[rows], self.field("origin")[rows] = others.origins, rows
+        self._logs_hold_marks |= others._logs_hold_marks
 
     def set_dice(self, rows: Array, streams: Array) -> None:
         """Have these games roll from new streams, or leave their rolls to the caller for MANUAL."""
         self.field("dice")[rows, 0] = streams
-        self._log_dice(rows, streams)
-        due = rows[self.player[rows] == CHANCE]
-        self.play(due, np.full(len(due), ROLL, np.int64))
-        self.field("length")[due] -= 1  # ROLL is no move
+        self._mark(rows, batch_log.marks(batch_log.NEW_DICE, streams))
+        self._roll(rows[self.player[rows] == CHANCE])
 
-    def _log_dice(self, rows: Array, streams: Array) -> None:
-        parts = (streams[:, np.newaxis] >> _STREAM_SHIFTS & np.uint64(0x7FFF)).astype(np.int16)
-        self._log(rows, np.insert(parts, 0, NEW_DICE, axis=1))
-        self._logs_hold_dice = True
+    def resample(self, seats: Array, streams: Array) -> None:
+        """Redraw all that a seat of each game does not know, and leave the rolls to the caller."""
+        rules, rows = self.rules, self.all_rows()
+        self._mark(rows, batch_log.marks(batch_log.RESAMPLED, streams[:, 0], seats))
+        self.field("dice")[:] = MANUAL
+        rules.engine.resample(self.slots, rules.raw_config, seats, streams)
+        self._roll(rows)
 
-    def _log(self, rows: Array, entries: Array) -> None:
+    def _roll(self, rows: Array) -> None:
+        """Roll the dice that are due, and work the masks and the totals out anew."""
+        self.play(rows, np.full(len(rows), ROLL, np.int64))
+        self.field("length")[rows] -= 1  # ROLL is no move
+
+    def _mark(self, rows: Array, entries: Array) -> None:
         """Append a row of `entries` to the log of each of these games."""
+        self._logs_hold_marks = True
         places = self.field("length")[rows, np.newaxis] + np.arange(entries.shape[1])
         self._grow_logs(int(places.max(initial=0)) + 1)
         self._logs[rows[:, np.newaxis], places] = entries

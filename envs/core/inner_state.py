@@ -157,15 +157,20 @@ class InnerState:
 
     def resampled(self, seat: int, seed: int | None, manual_chance: bool) -> InnerState:
         """As `View.sample_state`."""
-        rules, seed, state = self.rules, check_seed(seed), self
-        if rules.definition.secrets:
-            slots = self.slots.copy()
-            rules.fields_of(slots)["dice"] = MANUAL
-            stream = np.array([new_stream(derive_seed(seed, 1))], np.uint64)
-            rules.engine.resample(slots, rules.raw_config, seat, stream)
-            log = MoveLog((), (), Sample(slots.tobytes(), self.log, seat))
-            state = InnerState.at(rules, slots, log)
+        seed, state = check_seed(seed), self
+        if self.rules.definition.secrets:
+            state = InnerState.opening(
+                self.rules, self.sample(seat, new_stream(derive_seed(seed, 1)))
+            )
         return state.clone(seed, manual_chance)
+
+    def sample(self, seat: int, stream: int) -> Sample:
+        """This position, with all that the seat does not know drawn from the stream."""
+        rules, slots = self.rules, self.slots.copy()
+        rules.fields_of(slots)["dice"] = MANUAL
+        seats, streams = np.array([seat], np.int64), np.array([[stream]], np.uint64)
+        rules.engine.resample(slots, rules.raw_config, seats, streams)
+        return Sample(slots.tobytes(), self.log, seat)
 
     # Naming and checking moves
 

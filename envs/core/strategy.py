@@ -3,11 +3,12 @@
 import abc
 import functools
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import Final
 
 import numpy as np
 
-from meeplezoo.envs.core.batch import unwrap_batch
+from meeplezoo.envs.core.analysis import Analysis
+from meeplezoo.envs.core.batch import GameBatch, check_batch, unwrap_batch
 from meeplezoo.envs.core.decisions import Decisions, LoneDecision
 from meeplezoo.envs.core.identity import Identity
 from meeplezoo.envs.core.state import State
@@ -16,13 +17,15 @@ from meeplezoo.envs.kit.errors import IllegalActionError, quoted
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.randomness import optional_seed
 
+NO_ACTION: Final = -1
+
 
 class Strategy(abc.ABC):
     """Chooses for many games at once, without making a view of each."""
 
-    kind: ClassVar[str]
+    kind: str
     """What tournaments and training runs call such an agent. They store it, so it never changes."""
-    gains_from_batches: ClassVar[bool] = True
+    gains_from_batches = True
 
     def __init__(self, seed: int | None) -> None:
         self.reseed(seed)
@@ -30,6 +33,10 @@ class Strategy(abc.ABC):
     @abc.abstractmethod
     def choose(self, decisions: Decisions) -> Array:
         """An action for each decision."""
+
+    @abc.abstractmethod
+    def analyze(self, decisions: Decisions) -> Analysis:
+        """With a row for each decision."""
 
     @property
     def runs_user_code(self) -> bool:
@@ -60,7 +67,7 @@ class Strategy(abc.ABC):
 
 
 class BuiltInAgent:
-    """An agent from `load_agent` or `policy_agent`. It keeps no memory of the games that it plays.
+    """An agent from `load_agent`, `policy_agent` or `search_agent`. It keeps no memory of games.
 
     Example:
         >>> import meeplezoo as mz
@@ -78,13 +85,29 @@ class BuiltInAgent:
         return int(self._strategy.choose(LoneDecision(_check_to_move(view)))[0])
 
     def act_batch(self, views: Iterable[View], /) -> Array:
-        """An action for each view of one `Game`, as int64 shaped (views,). It is the faster way."""
-        views = list(map(_check_to_move, views))
-        if not views:
-            return np.zeros(0, np.int64)
-        game = views[0].game
-        batch = unwrap_batch(game.batch(State(view.game, unwrap_view(view)) for view in views))
-        return self._strategy.choose(Decisions(game, batch, batch.all_rows()))
+        """An action for each view of one `Game`, as int64 shaped (views,)."""
+        decisions = _decisions_of(views)
+        return self._strategy.choose(decisions) if decisions else np.zeros(0, np.int64)
+
+    def act_games(self, games: GameBatch, /) -> Array:
+        """An action for each game of a batch, as int64 shaped (games,). It is the fastest way.
+
+        Each is chosen from the view of the seat to move. Where no seat is, the entry is -1.
+        """
+        batch = check_batch(games)
+        actions, rows = np.full(len(batch), NO_ACTION, np.int64), np.flatnonzero(batch.player >= 0)
+        if len(rows):
+            actions[rows] = self._strategy.choose(Decisions(games.game, batch, rows))
+        return actions
+
+    def analyze(self, view: View, /) -> Analysis:
+        """What the agent thinks of the decision of the view's seat, which must be to move."""
+        return self._strategy.analyze(LoneDecision(_check_to_move(view)))[0]
+
+    def analyze_batch(self, views: Iterable[View], /) -> Analysis:
+        """The same for views of one `Game`, with a row for each view in every array."""
+        decisions = _decisions_of(views)
+        return self._strategy.analyze(decisions) if decisions else Analysis(np.zeros((0, 0)))
 
     def reset(self, seed: int | None = None) -> None:
         """Seed the agent's random choices. None takes a fresh seed."""
@@ -97,6 +120,15 @@ class BuiltInAgent:
 def strategy_of(agent: object) -> Strategy | None:
     """The strategy of one of our agents, and None for a user's."""
     return agent._strategy if isinstance(agent, BuiltInAgent) else None  # noqa: SLF001
+
+
+def _decisions_of(views: Iterable[View]) -> Decisions | None:
+    views = list(map(_check_to_move, views))
+    if not views:
+        return None
+    game = views[0].game
+    batch = unwrap_batch(game.batch(State(view.game, unwrap_view(view)) for view in views))
+    return Decisions(game, batch, batch.all_rows())
 
 
 def _check_to_move(view: View) -> View:

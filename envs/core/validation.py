@@ -21,6 +21,7 @@ _CALLS: Final[dict[type, dict[str, str]]] = {
         "weigh_outcomes": "pos, config, weights",
         "apply": "pos, config, move",
         "score": "pos, config, seat",
+        "normalize": "pos, config",
         "action_name": "pos, config, seat, action",
         "outcome_name": "pos, config, outcome",
         "text": "pos, config, seat",

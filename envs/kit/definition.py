@@ -92,6 +92,10 @@ def _evenly(pos: Any, config: Any, weights: Array) -> None:
     weights[:] = 1
 
 
+def _as_it_is(pos: Any, config: Any) -> None:
+    pass
+
+
 def _by_number(pos: Any, config: Any, outcome: int) -> str:
     return f"outcome {outcome}"
 
@@ -127,6 +131,9 @@ class GameDefinition:
             outcome, and sets `pos.player`.
         score: Compiled `(pos, config, seat)`. It returns the seat's standing as a whole number,
             from public facts only.
+        normalize: Compiled `(pos, config)`. It is handed a copy of a position that is about to be
+            hashed, and erases whatever tells how it was reached, such as the order of a list.
+            Without it, positions are equal only if all their fields are.
         encodings: Each `Encoding` by its name. "flat" is required.
         action_name: `(pos, config, seat, action)`. It names any action, legal or not.
         outcome_name: `(pos, config, outcome)`. It names any outcome, possible or not.
@@ -159,6 +166,7 @@ class GameDefinition:
     weigh_outcomes: Callable[[Any, Any, Array], None] = _evenly
     apply: Callable[[Any, Any, int], None]
     score: Callable[[Any, Any, int], int]
+    normalize: Callable[[Any, Any], None] = _as_it_is
 
     encodings: Mapping[str, Encoding]
     action_name: Callable[[Any, Any, int, int], str]

@@ -20,6 +20,12 @@ def test_a_plain_pytorch_loop_learns_to_beat_random():
     assert wins("train_pytorch.py", "--steps", 100_000)["trained"] > 75
 
 
+@pytest.mark.long
+def test_alphazero_learns_to_beat_random_and_its_search_beats_both():
+    shares = wins("train_alphazero.py", "--steps", 30_000)
+    assert shares["search"] > shares["network"] > shares["random"] + 10
+
+
 def test_maskable_ppo_learns_to_beat_random_in_subprocesses():
     assert wins("train_sb3.py", "--steps", 8000)["trained"] > 70
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from meeplezoo.agents.loading import load_agent
 from meeplezoo.agents.networks.network import Network, Weights
 from meeplezoo.agents.networks.policy import PolicyStrategy
+from meeplezoo.agents.search.network import NetworkSearch
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.strategy import strategy_of
 from meeplezoo.envs.kit.errors import quoted
@@ -23,7 +24,9 @@ def load_start(game: Game, config: TrainConfig) -> Start:
         strategy = strategy_of(load_agent(spec, game, 0, **options))
     except ValueError as error:
         raise ValueError(f"start_from: {error}") from None
-    if not isinstance(strategy, PolicyStrategy) or not isinstance(strategy.policy, Network):
+    if not isinstance(strategy, PolicyStrategy | NetworkSearch) or not isinstance(
+        strategy.policy, Network
+    ):
         raise ValueError(
             f"start_from must be a policy's .npz file or a shipped policy, not {quoted(spec)}"
         )

@@ -21,8 +21,8 @@ from meeplezoo.training.reporting.display import progress_meter
 from meeplezoo.training.tournaments.entrants import Entrant, Entrants, enter
 from meeplezoo.training.tournaments.matches import Batch, Job
 from meeplezoo.training.tournaments.results import output
-from meeplezoo.training.tournaments.results.analysis import Analysis
 from meeplezoo.training.tournaments.results.archive import Archive
+from meeplezoo.training.tournaments.results.finished import Finished
 from meeplezoo.training.tournaments.results.result import TournamentResult
 from meeplezoo.training.tournaments.set_up import MOST_GAMES, SETUP_FILE, Setup, read_setup
 from meeplezoo.training.tournaments.workers import backends, ray_tasks
@@ -107,13 +107,13 @@ def tournament(
             write_json(folder / SETUP_FILE, setup.as_json())
         archive = Archive(folder / _BATCHES)
         try:
-            analysis, rate = _play(job, setup, archive, workers, backend, quiet_until)
+            finished, rate = _play(job, setup, archive, workers, backend, quiet_until)
         except BaseException:
             if archive.discard_if_empty():  # nothing was played, so free the folder again
                 (folder / SETUP_FILE).unlink()
             raise
-        output.write_all(folder, analysis, quiet_until)
-    return TournamentResult(analysis, rate)
+        output.write_all(folder, finished, quiet_until)
+    return TournamentResult(finished, rate)
 
 
 def load_tournament(folder: str | os.PathLike[str]) -> TournamentResult:
@@ -129,7 +129,7 @@ def load_tournament(folder: str | os.PathLike[str]) -> TournamentResult:
         True
     """
     path = Path(folder).expanduser().absolute()
-    return TournamentResult(Analysis(read_setup(path), Archive(path / _BATCHES)))
+    return TournamentResult(Finished(read_setup(path), Archive(path / _BATCHES)))
 
 
 def _play(
@@ -139,13 +139,13 @@ def _play(
     workers: int | None,
     backend: str,
     quiet_until: float,
-) -> tuple[Analysis, float | None]:
+) -> tuple[Finished, float | None]:
     """Play the batches that the archive lacks. Also returns how many games a second that was."""
     archive.prepare()
     missing = [number for number in setup.batches if number not in archive]
     batches = (Batch(number, setup.schedule.part(setup.games_of(number))) for number in missing)
     if not missing:
-        return Analysis(setup, archive), None
+        return Finished(setup, archive), None
     has_factory = job.allows_forfeits and any(entrant.build for entrant in job.entrants)
     if backend == "ray" or (workers or 1) > 1:
         _compile_once(job)
@@ -163,7 +163,7 @@ def _play(
             played += setup.size_of(number)
             rate = played / (time.perf_counter() - began)
             report(before + played, f"{rate:,.{0 if rate >= 100 else 1}f} a second")
-    return Analysis(setup, archive), rate
+    return Finished(setup, archive), rate
 
 
 def _compile_once(job: Job) -> None:

@@ -3,8 +3,8 @@
 `benchmarks/fit_evaluations.py` fits the weights to who wins the heuristic's own games.
 """
 
-from meeplezoo.agents.search.agent import register_evaluation
 from meeplezoo.agents.search.evaluations import covenstead, hununga, viginti, wiraqocha
+from meeplezoo.agents.search.mcts import register_evaluation
 
 register_evaluation("covenstead-v0", covenstead.evaluate, turns=2, simulations=600)
 register_evaluation("hununga-v0", hununga.evaluate, turns=2, simulations=800)

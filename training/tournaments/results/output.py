@@ -18,35 +18,35 @@ from meeplezoo.envs.rendering import replay_page
 from meeplezoo.envs.storage.files import side_file, write_chunks, write_json
 from meeplezoo.envs.storage.folders import clear_drafts
 from meeplezoo.training.reporting.display import as_cell, progress_meter
-from meeplezoo.training.tournaments.results.analysis import Analysis
+from meeplezoo.training.tournaments.results.finished import Finished
 from meeplezoo.training.tournaments.results.report import page
 from meeplezoo.training.tournaments.results.samples import samples
 
 _ROWS_AT_ONCE: Final = 4096
 
 
-def write_all(folder: Path, analysis: Analysis, quiet_until: float) -> None:
+def write_all(folder: Path, finished: Finished, quiet_until: float) -> None:
     """Progress is shown once `time.perf_counter()` has reached `quiet_until`."""
     tables = {
-        name: getattr(analysis, name) for name in ("ratings", "pairwise", "forfeits", "balance")
+        name: getattr(finished, name) for name in ("ratings", "pairwise", "forfeits", "balance")
     }
     version = {"meeplezoo": importlib.metadata.version("meeplezoo")}
     with side_file():
-        write_json(folder / "results.json", analysis.setup.as_json() | version | tables)
-    rows = len(analysis.rows)
+        write_json(folder / "results.json", finished.setup.as_json() | version | tables)
+    rows = len(finished.rows)
     with side_file(), progress_meter(rows, "rows of games.csv", _wait(quiet_until)) as report:
-        write_chunks(folder / "games.csv", _csv_chunks(analysis, report))
-    written = _write_replays(folder / "replays", analysis, quiet_until)
+        write_chunks(folder / "games.csv", _csv_chunks(finished, report))
+    written = _write_replays(folder / "replays", finished, quiet_until)
     with side_file():
-        write_chunks(folder / "report.html", [page(analysis, written).encode()])
+        write_chunks(folder / "report.html", [page(finished, written).encode()])
 
 
 def _wait(until: float) -> float:
     return until - time.perf_counter()
 
 
-def _csv_chunks(analysis: Analysis, report: Callable[[int, str], None]) -> Iterator[bytes]:
-    cell, rows = functools.lru_cache(maxsize=1024)(as_cell), analysis.rows
+def _csv_chunks(finished: Finished, report: Callable[[int, str], None]) -> Iterator[bytes]:
+    cell, rows = functools.lru_cache(maxsize=1024)(as_cell), finished.rows
     yield _as_csv([map(cell, rows[0])])
     for first in range(0, len(rows), _ROWS_AT_ONCE):
         some = rows[first : first + _ROWS_AT_ONCE]
@@ -62,17 +62,17 @@ def _as_csv(rows: Iterable[Iterable[object]]) -> bytes:
     return text.getvalue().encode()
 
 
-def _write_replays(folder: Path, analysis: Analysis, quiet_until: float) -> dict[int, str]:
+def _write_replays(folder: Path, finished: Finished, quiet_until: float) -> dict[int, str]:
     """Gives those of the samples that could be written."""
     clear_drafts(folder)
-    picked, written = samples(analysis), {}
-    records = {number: analysis.record(number) for number in picked}
+    picked, written = samples(finished), {}
+    records = {number: finished.record(number) for number in picked}
     frames, done = sum(len(record["moves"]) + 1 for record in records.values()), itertools.count(1)
     with progress_meter(frames, "frames of replays", _wait(quiet_until)) as report:
         for number, record in records.items():
             with side_file():
                 folder.mkdir(exist_ok=True)
-                end = unwrap_state(analysis.game.replay(record))
+                end = unwrap_state(finished.game.replay(record))
                 text = replay_page.page(end, None, record["names"], lambda: report(next(done), ""))
                 write_chunks(folder / f"{number}.html", [text.encode()])
                 written[number] = picked[number]

@@ -11,7 +11,7 @@ from typing import Any, Final
 from meeplezoo.training.reporting import charts
 from meeplezoo.training.reporting.display import printable
 from meeplezoo.training.tournaments.results import terminal
-from meeplezoo.training.tournaments.results.analysis import Analysis
+from meeplezoo.training.tournaments.results.finished import Finished
 from meeplezoo.training.tournaments.results.standings import Pair
 
 _MOST_CLOSE_PAIRS: Final = 200
@@ -22,12 +22,12 @@ def escaped(text: str) -> str:
     return html.escape(printable(text))
 
 
-def page(analysis: Analysis, samples: Mapping[int, str]) -> str:
+def page(finished: Finished, samples: Mapping[int, str]) -> str:
     style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
-    title, challenger = escaped(terminal.title(analysis)), analysis.setup.challenger
+    title, challenger = escaped(terminal.title(finished)), finished.setup.challenger
     kind = "A round robin" if challenger is None else f"{escaped(challenger)} against the field"
-    sections = [section(analysis) for section in (_ratings, _pairwise, _forfeits, _balance)]
-    body = "\n".join(itertools.chain(*sections, _replays(analysis, samples), _setup(analysis)))
+    sections = [section(finished) for section in (_ratings, _pairwise, _forfeits, _balance)]
+    body = "\n".join(itertools.chain(*sections, _replays(finished, samples), _setup(finished)))
     return (
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
@@ -56,21 +56,21 @@ def _framed(name: str, kind: str, head: str, lines: Iterable[str]) -> str:
     )
 
 
-def _ratings(analysis: Analysis) -> Iterator[str]:
+def _ratings(finished: Finished) -> Iterator[str]:
     yield "<h2>Ratings</h2>"
-    yield _table("ratings", *terminal.ranking(analysis))
-    spans = [(row["name"], row["rating"], row["low"], row["high"]) for row in analysis.ratings]
+    yield _table("ratings", *terminal.ranking(finished))
+    spans = [(row["name"], row["rating"], row["low"], row["high"]) for row in finished.ratings]
     yield charts.intervals("Rating", spans, 0, "{:+.0f}".format, width=740)
     yield (
         '<p class="note">Bradley-Terry strengths on the Elo scale, with mean zero. Wins are for '
         "each seat held: a shared win is split, and a game that is cut off is nobody's.</p>"
     )
-    if analysis.forfeits and analysis.game.players > 2:
+    if finished.forfeits and finished.game.players > 2:
         yield (
             '<p class="note">A forfeit is a loss for the offender, and says nothing of the others. '
             "It is left out of their wins, unless only one other entrant was in the game.</p>"
         )
-    close_pairs = [pair for pair in analysis.pairwise if not pair["significant"]]
+    close_pairs = [pair for pair in finished.pairwise if not pair["significant"]]
     if not close_pairs:
         yield "<p>Every difference between two ratings is significant.</p>"
         return
@@ -89,9 +89,9 @@ def _ratings(analysis: Analysis) -> Iterator[str]:
         yield f"<p>And {len(close_pairs) - len(rows):,} more, which results.json lists.</p>"
 
 
-def _pairwise(analysis: Analysis) -> Iterator[str]:
-    names, cells = [row["name"] for row in analysis.ratings], {}
-    for pair in analysis.pairwise:
+def _pairwise(finished: Finished) -> Iterator[str]:
+    names, cells = [row["name"] for row in finished.ratings], {}
+    for pair in finished.pairwise:
         cells[pair["first"], pair["second"]] = _heat(pair, False)
         cells[pair["second"], pair["first"]] = _heat(pair, True)
     labels = [f'<th title="{escaped(n)}">{escaped(charts.shortened(n))}</th>' for n in names]
@@ -123,15 +123,15 @@ def _heat(pair: Pair, turned: bool) -> str:
     )
 
 
-def _forfeits(analysis: Analysis) -> Iterator[str]:
-    if analysis.forfeits:
+def _forfeits(finished: Finished) -> Iterator[str]:
+    if finished.forfeits:
         yield "<h2>Forfeits</h2>"
         headings = ("Entrant", "Kind", "Games", "First in game", "Its cause")
-        yield _table("forfeits", headings, (row.values() for row in analysis.forfeits), "wordy")
+        yield _table("forfeits", headings, (row.values() for row in finished.forfeits), "wordy")
 
 
-def _balance(analysis: Analysis) -> Iterator[str]:
-    facts, figures = analysis.balance, []
+def _balance(finished: Finished) -> Iterator[str]:
+    facts, figures = finished.balance, []
     yield "<h2>Balance</h2>"
     yield (
         f"<p>Of {facts['games']:,} games, {facts['truncated']:,} were cut off and "
@@ -163,18 +163,18 @@ def _figure(title: str, values: Mapping[str, Any]) -> tuple[str, str]:
     return charts.histogram(title, **values["histogram"]), caption
 
 
-def _replays(analysis: Analysis, samples: Mapping[int, str]) -> Iterator[str]:
+def _replays(finished: Finished, samples: Mapping[int, str]) -> Iterator[str]:
     yield '<h2>Replays</h2>\n<ul id="replays">'
     for number, reason in samples.items():
-        row = analysis.rows[number]
-        seats = ", ".join(row[f"player_{seat}"] for seat in range(analysis.game.players))
+        row = finished.rows[number]
+        seats = ", ".join(row[f"player_{seat}"] for seat in range(finished.game.players))
         link = f'<a href="replays/{number}.html">Game {number}</a>'
         yield f"<li>{link}, {reason}: {escaped(seats)}</li>"
     yield '</ul>\n<p class="note">For any other: <code>meeplezoo replay FOLDER --game N</code></p>'
 
 
-def _setup(analysis: Analysis) -> Iterator[str]:
-    setup = analysis.setup
+def _setup(finished: Finished) -> Iterator[str]:
+    setup = finished.setup
     facts: Sequence[tuple[str, object]] = [
         ("meeplezoo", importlib.metadata.version("meeplezoo")),
         *((name, json.dumps(value)) for name, value in setup.game.options.items()),

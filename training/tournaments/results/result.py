@@ -10,7 +10,7 @@ from meeplezoo.envs.core.state import State
 from meeplezoo.envs.kit.errors import check_whole, quoted
 from meeplezoo.training.reporting.display import plain_text
 from meeplezoo.training.tournaments.results import terminal
-from meeplezoo.training.tournaments.results.analysis import Analysis
+from meeplezoo.training.tournaments.results.finished import Finished
 from meeplezoo.training.tournaments.results.rows import Row
 
 _MOST_LISTED: Final = 100_000
@@ -39,44 +39,44 @@ class TournamentResult:
         True
     """
 
-    def __init__(self, analysis: Analysis, rate: float | None = None) -> None:
-        self._analysis = analysis
-        self.game, self.seed = analysis.game, analysis.setup.seed
-        self.ratings, self.pairwise = analysis.ratings, analysis.pairwise
-        self.forfeits = analysis.forfeits
+    def __init__(self, finished: Finished, rate: float | None = None) -> None:
+        self._finished = finished
+        self.game, self.seed = finished.game, finished.setup.seed
+        self.ratings, self.pairwise = finished.ratings, finished.pairwise
+        self.forfeits = finished.forfeits
         self.games_per_second = rate
 
     @functools.cached_property
     def games(self) -> Sequence[Row]:
         """A row for each game. Beyond 100,000 games, each row is made only when it is read."""
-        rows = self._analysis.rows
+        rows = self._finished.rows
         return list(rows) if len(rows) <= _MOST_LISTED else rows
 
     @property
     def balance(self) -> dict[str, Any]:
         """What the games say of the game itself: wins by seat, lengths, and how games ended."""
-        return self._analysis.balance
+        return self._finished.balance
 
     def replay(self, game: int | Mapping[str, Any]) -> State:
         """The final `State` of one game, with its whole history, from its row or its number."""
-        return self._analysis.replay(self._number(game))
+        return self._finished.replay(self._number(game))
 
     def record(self, game: int | Mapping[str, Any]) -> dict[str, Any]:
         """The record of one game, from its row or its number, with the entrants' `names`."""
-        return self._analysis.record(self._number(game))
+        return self._finished.record(self._number(game))
 
     def _number(self, game: Any) -> int:
         if hasattr(game, "keys"):  # a dict, or a row from csv or pandas
             if "game" not in game:
                 raise ValueError(f"a row has the game's number as 'game', unlike {quoted(game)}")
             game = int(game["game"])
-        return check_whole("the number of a game", game, 0, len(self._analysis.rows) - 1)
+        return check_whole("the number of a game", game, 0, len(self._finished.rows) - 1)
 
     def __rich__(self) -> RenderableType:
-        return terminal.summary(self._analysis)
+        return terminal.summary(self._finished)
 
     def __str__(self) -> str:
         return plain_text(self)
 
     def __repr__(self) -> str:
-        return f"<TournamentResult: {len(self._analysis.rows):,} games of {self.game.id}>"
+        return f"<TournamentResult: {len(self._finished.rows):,} games of {self.game.id}>"

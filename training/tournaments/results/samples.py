@@ -5,16 +5,16 @@ from typing import Final
 import numpy as np
 
 from meeplezoo.envs.kit.layout import Array
-from meeplezoo.training.tournaments.results.analysis import Analysis
+from meeplezoo.training.tournaments.results.finished import Finished
 from meeplezoo.training.tournaments.results.played import NOBODY
 
 _MOST_DECISIONS: Final = 3000  # a longer game can take more time to draw than the tournament took
 
 
-def samples(analysis: Analysis) -> dict[int, str]:
+def samples(finished: Finished) -> dict[int, str]:
     """Their numbers, each with the reason for which it was picked."""
-    rows, picked = analysis.rows, dict[int, str]()
-    best = analysis.setup.names.index(analysis.ratings[0]["name"])
+    rows, picked = finished.rows, dict[int, str]()
+    best = finished.setup.names.index(finished.ratings[0]["name"])
     returns, lengths = rows.columns["returns"], rows.decisions
     played_out, holds = rows.forfeited_by == NOBODY, rows.seating == best
     won = (holds & (returns > 0)).any(axis=1)

@@ -8,24 +8,24 @@ from rich.table import Table
 from rich.text import Text
 
 from meeplezoo.training.reporting.display import printable
-from meeplezoo.training.tournaments.results.analysis import Analysis
+from meeplezoo.training.tournaments.results.finished import Finished
 from meeplezoo.training.tournaments.results.standings import Rating
 
 _MOST_REMARKS: Final = 8
 
 
-def title(analysis: Analysis) -> str:
-    cut_off = int(analysis.rows.columns["truncated"].sum())
+def title(finished: Finished) -> str:
+    cut_off = int(finished.rows.columns["truncated"].sum())
     return (
-        f"{analysis.game.id}, {analysis.game.players} players: {len(analysis.rows):,} games, "
-        f"seed {analysis.setup.seed}" + (f", {cut_off:,} cut off" if cut_off else "")
+        f"{finished.game.id}, {finished.game.players} players: {len(finished.rows):,} games, "
+        f"seed {finished.setup.seed}" + (f", {cut_off:,} cut off" if cut_off else "")
     )
 
 
-def ranking(analysis: Analysis) -> tuple[list[str], list[list[str]]]:
+def ranking(finished: Finished) -> tuple[list[str], list[list[str]]]:
     """The headings, and the cells of each entrant."""
     headings = ["Entrant", "Rating", "95% interval", "Wins", "95% interval", "Games", "Forfeits"]
-    shown = len(headings) - (not analysis.forfeits)
+    shown = len(headings) - (not finished.forfeits)
     rows = [
         [
             row["name"],
@@ -35,7 +35,7 @@ def ranking(analysis: Analysis) -> tuple[list[str], list[list[str]]]:
             f"{row['games']:,}",
             f"{row['forfeits']:,}",
         ][:shown]
-        for row in analysis.ratings
+        for row in finished.ratings
     ]
     return headings[:shown], rows
 
@@ -47,8 +47,8 @@ def _wins(row: Rating) -> tuple[str, str]:
     return f"{share:.1%}", f"{100 * low:.1f} to {100 * high:.1f}"
 
 
-def summary(analysis: Analysis) -> Group:
-    (first, *headings), rows = ranking(analysis)
+def summary(finished: Finished) -> Group:
+    (first, *headings), rows = ranking(finished)
     table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
     table.add_column(first, overflow="fold")
     for heading in headings:
@@ -57,16 +57,16 @@ def summary(analysis: Analysis) -> Group:
         table.add_row(Text(printable(name)), *cells)
     close_pairs = [
         f"Not significant: {pair['first']} over {pair['second']}."
-        for pair in analysis.pairwise
+        for pair in finished.pairwise
         if not pair["significant"]
     ]
     faults = [
         f"{row['name']} forfeited {row['count']:,} ({row['kind']}); "
         f"first in game {row['first_game']}: {row['first_cause']}"
-        for row in analysis.forfeits
+        for row in finished.forfeits
     ]
     lines = [*_first_few(close_pairs), *_first_few(faults)]
-    return Group(Text(title(analysis)), table, *(Text(printable(line)) for line in lines))
+    return Group(Text(title(finished)), table, *(Text(printable(line)) for line in lines))
 
 
 def _first_few(lines: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ import pickle
 import cloudpickle
 
 from meeplezoo.agents.heuristics.agent import has_heuristic, heuristic_for, register_heuristic
-from meeplezoo.agents.search.agent import evaluation_for, register_evaluation
+from meeplezoo.agents.search.mcts import evaluation_for, register_evaluation
 from meeplezoo.envs.core import registry
 from meeplezoo.envs.core.game import rules_of
 from meeplezoo.envs.kit.errors import quoted

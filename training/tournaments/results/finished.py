@@ -12,7 +12,7 @@ from meeplezoo.training.tournaments.results.rows import GameRows
 from meeplezoo.training.tournaments.set_up import Setup
 
 
-class Analysis:
+class Finished:
     def __init__(self, setup: Setup, archive: Archive) -> None:
         self.setup, self.game = setup, setup.game
         self.rows = GameRows(setup, archive)

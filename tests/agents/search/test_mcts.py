@@ -2,111 +2,18 @@ import dataclasses
 
 import numpy as np
 import pytest
+from race import RACE, ROLL, TAKE_TWO, mistakes, position
 
 import meeplezoo as mz
 from meeplezoo.agents import register_evaluation
-from meeplezoo.agents.search import agent as search_agent
-from meeplezoo.envs import CHANCE, BasePosition, array, compiled, finish
+from meeplezoo.agents.search import mcts
+from meeplezoo.envs import compiled
 from meeplezoo.envs.core.game import rules_of
 
 from catalogue import SHOWCASES
-from helpers import edited, play, play_randomly, pos_of, random_states, run_python
-from toys import BLUFF
+from helpers import edited, play, play_by_rote, play_randomly, pos_of, random_states, run_python
 
 SHORT = {"wiraqocha": {"max_turns": 30}}
-
-# Race: a pile of 9 to take 1 or 2 from, and whoever takes the last wins. Each seat may once "roll"
-# instead: on 1 to 4 it takes 3, and on 5 or 6 it must move again.
-TAKE_ONE, TAKE_TWO, ROLL = range(3)
-
-
-class Pile(BasePosition):
-    left: int
-    mover: int
-    rolled = array(np.int8, 5)
-
-
-@compiled
-def start(pos, config):
-    pos.left = 9
-
-
-@compiled
-def mark_legal(pos, config, mask):
-    mask[TAKE_ONE], mask[TAKE_TWO], mask[ROLL] = 1, pos.left > 1, not pos.rolled[pos.mover]
-
-
-@compiled
-def weigh_outcomes(pos, config, weights):
-    weights[0], weights[1] = 4, 2
-
-
-@compiled
-def apply(pos, config, move):
-    taken = (3 if move == 0 else 0) if pos.player == CHANCE else move + 1
-    if pos.player != CHANCE and move == ROLL:
-        pos.rolled[pos.mover], pos.player = 1, CHANCE
-    elif taken >= pos.left:
-        finish(pos, 1 << pos.mover)
-    else:
-        pos.left, pos.turn = pos.left - taken, pos.turn + (taken > 0)
-        pos.mover = pos.player = (pos.mover + (taken > 0)) % config.players
-
-
-@compiled
-def nothing(pos, config, seat):
-    return 0
-
-
-RACE = dataclasses.replace(
-    BLUFF,
-    name="race",
-    position=Pile,
-    num_outcomes=2,
-    start=start,
-    mark_legal=mark_legal,
-    weigh_outcomes=weigh_outcomes,
-    apply=apply,
-    score=nothing,
-    secrets=None,
-)
-mz.register_game(RACE)
-
-
-def solve(state, known):
-    """Each seat's return when all play best."""
-    key = pos_of(state).tobytes()
-    if key not in known:
-        values = list(outlooks(state, known).values())
-        if state.is_over:
-            known[key] = state.returns
-        elif state.player == CHANCE:
-            known[key] = np.array([chance for _, chance in state.chance_outcomes()]) @ values
-        else:
-            known[key] = max(values, key=lambda returns: returns[state.player])
-    return known[key]
-
-
-def outlooks(state, known):
-    children = {move: state.clone() for move in state.legal_actions()}
-    for move, child in children.items():
-        child.apply(move)
-    return {move: solve(child, known) for move, child in children.items()}
-
-
-def mistakes(spec):
-    """What each of the agent's choices gives away, in every position of the game."""
-    game, known, losses = mz.load_game("race"), {}, []
-    agent = mz.load_agent(spec, game, seed=0)
-    for left, mine, theirs in np.ndindex(9, 2, 2):
-
-        def arrange(pos, left=left, rolled=(mine, theirs)):
-            pos.left, pos.rolled[:2] = left + 1, rolled
-
-        state = edited(game.new_state(manual_chance=True), arrange)
-        values = {move: returns[0] for move, returns in outlooks(state, known).items()}
-        losses.append(max(values.values()) - values[agent.act(state.view())])
-    return np.array(losses)
 
 
 def test_it_finds_the_best_move_in_every_position_of_a_solved_game():
@@ -119,11 +26,8 @@ def test_its_mistakes_shrink_as_the_budget_grows():
 
 
 def test_each_of_three_seats_plays_for_itself():
-    def arrange(pos):
-        pos.left, pos.rolled[1:] = 3, 1
-
     # Whatever it takes, the next seat wins. Only the roll can take all three.
-    view = edited(mz.load_game("race", players=3).new_state(0), arrange).view()
+    view = position(3, (0, 1, 1)).view()
     assert mz.load_agent("mcts", view.game, 0).act(view) == ROLL
 
 
@@ -143,32 +47,7 @@ def test_an_evaluation_guides_it_unless_it_is_told_otherwise():
     assert mz.load_agent("mcts:guided=false,simulations=5000", view.game, 0).act(view) == TAKE_TWO
 
 
-@compiled
-def start_guessing(pos, config):
-    pos.player = 0
-
-
-@compiled
-def guess(pos, config, move):
-    """Settle for a draw, or have a card dealt to the other seat and win only by naming it."""
-    if pos.player == CHANCE:
-        pos.cards[1], pos.dealt, pos.player = move + 1, 2, 0
-    elif pos.dealt:
-        finish(pos, 1 if move + 1 == pos.cards[1] else 2)
-    elif move == 0:
-        finish(pos, 0)
-    else:
-        pos.player = CHANCE
-
-
-@compiled
-def mark_guesses(pos, config, mask):
-    mask[: 4 if pos.dealt else 2] = 1
-
-
 def test_it_does_not_count_on_knowing_a_secret_that_is_yet_to_be_dealt():
-    changes = {"start": start_guessing, "apply": guess, "mark_legal": mark_guesses}
-    mz.register_game(dataclasses.replace(BLUFF, name="guess", num_actions=4, **changes))
     view = mz.load_game("guess").new_state(0).view()
     assert mz.load_agent("mcts", view.game, 0).act_batch([view] * 20).tolist() == [0] * 20
 
@@ -217,7 +96,7 @@ print("checked")"""
 def test_an_evaluation_is_finite_and_changes_nothing(name):
     """Called from Python it stays Python, which checks every index."""
     game = mz.load_game(name, **SHOWCASES[name])
-    turn, evaluate = 0, search_agent.evaluation_for(game).evaluate
+    turn, evaluate = 0, mcts.evaluation_for(game).evaluate
     for state in random_states(game, games=1):
         pos = pos_of(state)
         if pos.turn > turn + 2 and not state.is_over:
@@ -227,6 +106,24 @@ def test_an_evaluation_is_finite_and_changes_nothing(name):
             ).all()
             assert pos.tobytes() == before
     assert turn
+
+
+RECORDED_MOVES = {
+    "covenstead": "23 584 25 579 17 576 583 577 29 593 64 "
+    "579 137 594 154 579 93 582 141 576 44 592",
+    "hununga": "3 129 11 154 147 140 163 106 98 154 222 43",
+    "viginti": "28 10 16 22 16 28 18 8 28 22 22 3 8 36 18",
+    "wiraqocha": "63 84 82 10 83 79 10 35 80 4 53",
+}
+
+
+@pytest.mark.parametrize("name", SHOWCASES)
+def test_a_seed_keeps_its_moves_from_one_release_to_the_next(name):
+    game = mz.load_game(name, **SHOWCASES[name])
+    views = [play_by_rote(game.new_state(seed), 20 + 3 * seed).view() for seed in range(24)]
+    with_a_choice = [view for view in views if len(view.legal_actions()) > 1]
+    moves = mz.load_agent("mcts:simulations=40", game, seed=1).act_batch(with_a_choice)
+    assert " ".join(map(str, moves)) == RECORDED_MOVES[name]
 
 
 def test_it_beats_the_heuristic_at_hununga():

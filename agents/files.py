@@ -1,0 +1,35 @@
+"""The agent that plays the network in a policy's file, alone or with a search."""
+
+from pathlib import Path
+
+from meeplezoo.agents.networks.policy import policy_agent
+from meeplezoo.agents.networks.policy_file import load_network
+from meeplezoo.agents.search.network import search_agent
+from meeplezoo.agents.search.workspace import MOST_SIMULATIONS
+from meeplezoo.envs.core.game import Game
+from meeplezoo.envs.core.strategy import BuiltInAgent
+from meeplezoo.envs.core.view import Encoder
+from meeplezoo.envs.kit.errors import check_whole, quoted
+from meeplezoo.envs.kit.options import check_flag
+
+
+def load_policy(
+    path: Path,
+    game: Game,
+    seed: int | None,
+    greedy: bool = False,
+    encoder: str | Encoder | None = None,
+    simulations: int = 0,
+    *,
+    what: str | None = None,
+) -> BuiltInAgent:
+    what = what or f"the policy {quoted(str(path))}"
+    network, encoder = load_network(path, game, encoder, what)
+    if not check_whole("simulations", simulations, 0, MOST_SIMULATIONS):
+        return policy_agent(network, encoder, greedy=greedy, seed=seed)
+    check_flag("greedy", greedy)  # a search always plays its best move
+    if network.value_seats < game.players:
+        raise ValueError(
+            f"{what} has no values, which a search needs: only the algorithm 'selfplay' stores them"
+        )
+    return search_agent(network, encoder, simulations=simulations, seed=seed)

@@ -1,0 +1,169 @@
+"""Agents whose search takes its priors and values from a network."""
+
+from collections.abc import Callable
+from typing import Any, Final
+
+import numpy as np
+
+from meeplezoo.agents.networks.network import Network
+from meeplezoo.agents.networks.policy import as_array, legal_logits
+from meeplezoo.agents.search import by_network
+from meeplezoo.agents.search.strategy import SearchStrategy
+from meeplezoo.agents.search.workspace import (
+    MOST_SIMULATIONS,
+    SIMULATION,
+    SearchSettings,
+    Workspace,
+)
+from meeplezoo.envs.core.decisions import Decisions
+from meeplezoo.envs.core.encoders import check_encoder
+from meeplezoo.envs.core.game import Game, observer_for, rules_of
+from meeplezoo.envs.core.history import state_after
+from meeplezoo.envs.core.identity import Identity
+from meeplezoo.envs.core.inner_state import InnerState
+from meeplezoo.envs.core.move_log import MoveLog
+from meeplezoo.envs.core.observers import CompiledObserver
+from meeplezoo.envs.core.strategy import BuiltInAgent
+from meeplezoo.envs.core.view import Encoder
+from meeplezoo.envs.kit.errors import check_whole, quoted
+from meeplezoo.envs.kit.layout import Array
+
+PolicyWithValues = Callable[[Array, Array], Any]
+
+_MOST_LANES: Final = 32
+_LEAVES_AT_ONCE: Final = 512
+_EDGES_AT_ONCE: Final = 1 << 24
+
+
+class NetworkSearch(SearchStrategy):
+    kind = "SearchAgent"
+
+    def __init__(
+        self, policy: PolicyWithValues, encoder: str | Encoder, simulations: int, seed: int | None
+    ) -> None:
+        super().__init__(seed)
+        self.policy, self.encoder = policy, encoder
+        self._simulations = check_whole("simulations", simulations, 1, MOST_SIMULATIONS)
+
+    @property
+    def runs_user_code(self) -> bool:
+        return not isinstance(self.policy, Network) or not isinstance(self.encoder, str)
+
+    def identity(self) -> Identity:
+        return Identity([self.policy, self.encoder, self._simulations])
+
+    def _settings(self, game: Game) -> SearchSettings:
+        return SearchSettings(
+            simulations=self._simulations,
+            turns=1,
+            exploration=1.0,
+            # With more at once, too few would learn from the results of the others.
+            lanes=min(-(-self._simulations // 8), _MOST_LANES),
+            most_candidates=16,
+            uses_priors=True,
+            trust=3.0,  # a trained policy is so sure of itself that less would seldom overrule it
+        )
+
+    def _functions(self, game: Game) -> dict[str, Any]:
+        return {
+            "decide": by_network.decide,
+            "stops_at_turn": by_network.stops_at_turn,
+            "back_up": by_network.back_up,
+            **rules_of(game).engine.key_globals,
+        }
+
+    def _new_tree(self, game: Game, settings: SearchSettings, searches: int) -> by_network.Tree:
+        return by_network.new_tree(searches, settings, game.players, game.num_actions)
+
+    def _searches_at_once(self, game: Game, settings: SearchSettings) -> int:
+        edges = by_network.capacity(settings, game.num_actions)[1]
+        return min(_LEAVES_AT_ONCE // settings.lanes, _EDGES_AT_ONCE // edges)
+
+    @property
+    def _reads_history(self) -> bool:
+        return not isinstance(self.encoder, str)
+
+    def _evaluate(
+        self, decisions: Decisions, rows: Array, work: Workspace, tree: by_network.Tree
+    ) -> bool:
+        count, tree.request_count[0] = tree.request_count[0], 0
+        if not count:
+            return False
+        requests, legal = tree.requests[:count], tree.masks[:count]
+        lanes, seats = requests[:, by_network.LANE], requests[:, by_network.SEAT].copy()
+        observer = observer_for(decisions.game, self.encoder)
+        if isinstance(observer, CompiledObserver):
+            observations = observer.of_slots(work.slots[lanes], seats)
+        else:
+            roots = map(decisions.state, rows[requests[:, by_network.SEARCH]])
+            states = (_leaf(root, work, lane) for root, lane in zip(roots, lanes, strict=True))
+            observations = np.array([observer.of_state(one, one.player) for one in states])
+        logits, values = self._ask(observations, legal, decisions.game.players)
+        by_network.compiled_expand()(tree.nodes, tree.values, tree.edges, requests, logits, values)
+        return True
+
+    def _ask(self, observations: Array, legal: Array, players: int) -> tuple[Array, Array]:
+        """The legal actions' logits in a row, and the values."""
+        policy = self.policy.evaluate if isinstance(self.policy, Network) else self.policy
+        answer = policy(observations, legal.copy())
+        if not isinstance(answer, tuple | list) or len(answer) != 2:
+            raise ValueError(
+                f"a search's function must give a pair of logits and values, not {quoted(answer)}"
+            )
+        values = as_array(answer[1])
+        if values.ndim != 2 or len(values) != len(legal) or values.shape[1] < players:
+            raise ValueError(
+                f"a search's function must give values shaped {len(legal), players}, with one for "
+                f"each seat from the viewer on, not {values.shape}"
+            )
+        values = np.array(values[:, :players], np.float64, order="C")
+        if np.isnan(values).any():
+            raise ValueError("the search's function gave NaN for a value")
+        return legal_logits(answer[0], legal)[1], values
+
+
+def _leaf(root: InnerState, work: Workspace, lane: int) -> InnerState:
+    """The state at which a simulation waits, with the history that led there."""
+    simulation = work.simulations.view(SIMULATION)[lane, 0]
+    sample = root.sample(root.player, int(simulation["seed"]))
+    moves = work.logs[lane, : simulation["made"]].tolist()
+    return state_after(root.rules, MoveLog(moves, (), sample))
+
+
+def search_agent(
+    fn: PolicyWithValues,
+    encoder: str | Encoder = "flat",
+    *,
+    simulations: int = 64,
+    seed: int | None = None,
+) -> BuiltInAgent:
+    """Make an agent that searches, with priors and values from a function such as your network.
+
+    The function is asked about many positions at once, from many simulations and games. It sees
+    each as the seat to move there would, with the secrets that the searching seat does not know
+    drawn afresh.
+
+    Args:
+        fn: Called as `fn(observations, masks)`. The observations are shaped (n, *space.shape), and
+            the masks are bool, shaped (n, num_actions). It returns logits shaped as the masks, and
+            values shaped (n, players), as NumPy arrays or torch tensors. The values are each seat's
+            expected return, from -1 to 1, beginning with the seat to move.
+        encoder: The name of one of the game's encodings, or an `Encoder`.
+        simulations: The budget for each decision, up to 1,000,000.
+        seed: Decides the simulations' dice and secrets. None takes a fresh seed.
+
+    Example:
+        >>> import numpy as np, meeplezoo as mz
+        >>> def knows_nothing(observations, masks):
+        ...     return np.zeros(masks.shape), np.zeros((len(masks), 2))
+        >>> view = mz.load_game("hununga").new_state(seed=0).view()
+        >>> mz.search_agent(knows_nothing, simulations=32, seed=0).act(view) in view.legal_actions()
+        True
+    """
+    if not callable(fn):
+        raise ValueError(
+            f"search_agent takes a function of observations and masks, not {quoted(fn)}"
+        )
+    if not isinstance(encoder, str):
+        check_encoder(encoder)
+    return BuiltInAgent(NetworkSearch(fn, encoder, simulations, seed))

@@ -1,0 +1,55 @@
+"""A 64-bit hash of a position, by which a search knows one that it has met before."""
+
+from typing import Any, Final
+
+import numpy as np
+
+from meeplezoo.envs.compiler.cloning import template
+from meeplezoo.envs.compiler.drivers import copy_slot
+from meeplezoo.envs.kit.definition import GameDefinition
+from meeplezoo.envs.kit.intrinsics import wrapping_add
+from meeplezoo.envs.kit.jit import compiled
+from meeplezoo.envs.kit.layout import Array, BaseConfig
+from meeplezoo.envs.kit.randomness import branch
+
+rules: Any = None  # in a clone, the game's functions and record types
+normalize: Any = None  # in a clone, the game's own
+POSITION_WORDS: Any = None  # in a clone, where the position starts and stops in a slot
+
+_BLOCK: Final = 32
+
+
+def globals_for(definition: GameDefinition, slot_type: np.dtype[np.void]) -> dict[str, Any]:
+    assert slot_type.fields is not None
+    position, start, *_ = slot_type.fields["position"]
+    words = (start // 4, (start + position.itemsize) // 4)
+    return {"normalize": definition.normalize, "POSITION_WORDS": words}
+
+
+@compiled
+def hash_words(words: Array) -> Any:
+    """The sum of a hash of each nonzero word and its place. Most blocks of words are all zeros."""
+    key = np.uint64(0)
+    for start in range(0, len(words), _BLOCK):
+        block, bits = words[start : start + _BLOCK], np.uint32(0)
+        for index in range(len(block)):
+            bits |= block[index]
+        for index in range(len(block) if bits else 0):
+            if block[index]:
+                key = wrapping_add(key, branch(np.uint64(block[index]), start + index))
+    return key
+
+
+@template
+def position_key(slot: Array, config: BaseConfig, raw_spare: Array) -> Any:
+    """`slot` is an array of one slot, and `raw_spare` a row of bytes to copy it to."""
+    spare = raw_spare.view(rules.SLOT)
+    copy_slot(spare, slot)
+    normalize(spare[0].position, config)
+    return hash_words(raw_spare.view(np.uint32)[POSITION_WORDS[0] : POSITION_WORDS[1]])
+
+
+def position_keys(raw_slots: Array, raw_config: Array, raw_spare: Array, keys: Array) -> None:
+    slots, config = raw_slots.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
+    for row in range(len(slots)):
+        keys[row] = position_key(slots[row], config, raw_spare[0])
