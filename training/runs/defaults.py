@@ -71,7 +71,7 @@ _SELFPLAY: Final[Mapping[str, Settings]] = {
         "learning_rate": 0.03,
         "gamma": 0.99,
         "gae_lambda": 0.8,
-        "entropy_bonus": 0.04,  # with less of either, some seeds give up placing meeples
+        "entropy_bonus": 0.04,
     },
     "hununga": {
         "encoder": "tactical",
