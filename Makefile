@@ -5,13 +5,16 @@ READY := $(VENV)/ready
 OLDEST_PYTHON ?= 3.11
 NEWEST_PYTHON ?= 3.14
 
-.PHONY: test test-long test-gpu demo lint format playthroughs pictures bench bench-gpu bench-training ladder interop installs lowest newest soak
+.PHONY: test test-long test-browser test-gpu demo lint format playthroughs pictures bench bench-gpu bench-training bench-adapters ladder leaderboard coverage interop installs lowest newest soak
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal
 
 test-long: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal -m long
+
+test-browser: $(READY)
+	$(BIN)/pytest -m whole_games
 
 test-gpu: $(READY)
 	$(BIN)/pytest -m gpu
@@ -38,7 +41,17 @@ pictures: $(READY)
 	$(BIN)/python benchmarks/pictures.py
 
 ladder: $(READY)
+	$(BIN)/python benchmarks/experts.py
 	$(BIN)/python benchmarks/ladder.py
+
+leaderboard: $(READY)
+	$(BIN)/python benchmarks/leaderboard.py
+
+coverage: $(READY)
+	$(BIN)/python benchmarks/coverage_of_scores.py
+
+bench-adapters: $(READY)
+	$(BIN)/python benchmarks/adapters.py
 
 bench: $(READY)
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train,bench]"
@@ -67,7 +80,7 @@ lowest newest: $(READY)
 	$(BIN)/uv venv --quiet --clear --python $(WITH_PYTHON) build/$@
 	$(BIN)/uv pip install --python build/$@ --resolution $(RESOLUTION) -e ".[train,render,ray]"
 	$(BIN)/uv pip install --quiet --python build/$@ -e ".[dev]"
-	build/$@/bin/pytest -n 2 --dist worksteal -m 'not slow and not gpu'
+	build/$@/bin/pytest -n 2 --dist worksteal -m 'not slow and not gpu and not whole_games'
 
 soak: $(READY)
 	$(BIN)/python benchmarks/soak.py
@@ -75,5 +88,5 @@ soak: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train,render,ray,cuda,dev]"
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train,render,ray,cuda,openspiel,minari,dev]"
 	touch $@

@@ -6,6 +6,7 @@ from meeplezoo.agents.networks.policy import policy_agent
 from meeplezoo.agents.search import evaluations  # noqa: F401 (registers them)
 from meeplezoo.agents.search.mcts import register_evaluation
 from meeplezoo.agents.search.network import search_agent
+from meeplezoo.agents.text import text_agent
 
 __all__ = [
     "load_agent",
@@ -14,4 +15,5 @@ __all__ = [
     "register_evaluation",
     "register_heuristic",
     "search_agent",
+    "text_agent",
 ]

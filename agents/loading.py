@@ -17,7 +17,7 @@ from meeplezoo.agents.networks.policy import PolicyStrategy
 from meeplezoo.agents.networks.sb3 import load_sb3
 from meeplezoo.agents.search.mcts import load_search
 from meeplezoo.agents.search.network import NetworkSearch
-from meeplezoo.agents.shipped import load_ppo
+from meeplezoo.agents.shipped import load_expert, load_ppo
 from meeplezoo.agents.uniform import load_random
 from meeplezoo.envs.core.agent import Agent, check_agent
 from meeplezoo.envs.core.game import Game, load_game
@@ -28,12 +28,14 @@ from meeplezoo.envs.kit.randomness import check_seed, optional_seed
 Factory: TypeAlias = Callable[..., Agent]
 AgentSpec: TypeAlias = str | os.PathLike[str] | Agent
 
-_BUILT_IN: dict[str, Factory] = {
+_BASELINES: dict[str, Factory] = {
     "random": load_random,
     "heuristic": load_heuristic,
     "mcts": load_search,
     "ppo": load_ppo,
 }
+# A program may have an "expert" of its own, so that name can be registered.
+_BUILT_IN: dict[str, Factory] = _BASELINES | {"expert": load_expert}
 _factories = dict(_BUILT_IN)
 _OTHER_FORMS = ("FILE.npz", "sb3:FILE.zip", "MODULE:FACTORY")
 _WITH_OPTIONS = re.compile(r"(.+?):(\w+=[^:]*)", re.DOTALL)
@@ -56,7 +58,7 @@ def register_agent(name: str, factory: Factory) -> None:
     """
     if not isinstance(name, str) or not re.fullmatch(r"[\w-]{1,80}", name):
         raise ValueError(f"an agent's name is letters, digits, - and _, not {quoted(name)}")
-    if name in _BUILT_IN or name == "sb3":
+    if name in _BASELINES or name == "sb3":
         raise ValueError(f"the name {name!r} belongs to a built-in agent")
     if not callable(factory):
         raise ValueError(f"a factory is called as factory(game, seed), not {quoted(factory)}")
@@ -67,14 +69,14 @@ def load_agent(spec: AgentSpec, game: str | Game, seed: int | None = None, **opt
     """Make the agent that `spec` names.
 
     Args:
-        spec: "random", "heuristic", "mcts", "ppo", a name from `register_agent`, the path of a
-            policy.npz, "sb3:FILE.zip" or "MODULE:FACTORY". It may end with options, as in
+        spec: "random", "heuristic", "mcts", "ppo", "expert", a name from `register_agent`, the
+            path of a policy.npz, "sb3:FILE.zip" or "MODULE:FACTORY". It may end with options, as in
             "run/policy.npz:greedy=true". An object that is already an agent is returned as it is.
         game: The game that it will play, by name or as a `Game`.
         seed: Decides the agent's random choices. None takes a fresh seed.
         **options: The agent's options. "mcts" takes `simulations`, `turns` and `guided`. "ppo"
             and files take `greedy`, and a file that was trained with your own `encoder` takes that.
-            A policy.npz with values takes `simulations`, and then searches.
+            "expert" and a policy.npz with values take `simulations`, and search unless it is 0.
 
     Example:
         >>> import meeplezoo as mz
@@ -111,17 +113,18 @@ def factory_for(spec: str) -> Factory | None:
 
 
 def _is_ours(name: str) -> bool:
-    return name in _BUILT_IN or name.startswith("sb3:") or name.lower().endswith(".npz")
+    return is_built_in(name) or name.startswith("sb3:") or name.lower().endswith(".npz")
 
 
 def is_built_in(spec: str) -> bool:
-    return _split_options(spec)[0] in _BUILT_IN
+    name = _split_options(spec)[0]
+    return name in _BUILT_IN and _factories[name] is _BUILT_IN[name]
 
 
 def baselines(game: Game) -> list[str]:
-    """The built-in agents that this game has, under its options."""
+    """The built-in agents but `expert` that this game has, under its options."""
     names = []
-    for name in _BUILT_IN:
+    for name in _BASELINES:
         with contextlib.suppress(ValueError):
             load_agent(name, game, 0)
             names.append(name)

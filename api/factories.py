@@ -7,6 +7,9 @@ from meeplezoo.agents.loading import AgentSpec, load_agent
 from meeplezoo.envs.adapters.aec_env import AecEnv
 from meeplezoo.envs.adapters.batch_env import BatchEnv
 from meeplezoo.envs.adapters.gym_env import GymEnv
+from meeplezoo.envs.adapters.parallel_env import ParallelEnv
+from meeplezoo.envs.adapters.text.env import TextEnv
+from meeplezoo.envs.adapters.vector_env import VectorEnv
 from meeplezoo.envs.core.devices import Device
 from meeplezoo.envs.core.game import Game, load_for
 from meeplezoo.envs.core.state import State
@@ -95,6 +98,97 @@ def gym_env(
 
 
 gym_env.metadata = GymEnv.metadata  # type: ignore[attr-defined]  # `gymnasium.make` looks here
+
+
+def parallel_env(
+    game: str | Game,
+    *,
+    encoder: str | Encoder = "flat",
+    reward: str = "outcome",
+    on_illegal: str = "raise",
+    render_mode: str | None = None,
+    **options: Any,
+) -> ParallelEnv:
+    """Make a PettingZoo parallel environment in which you play every seat.
+
+    `ParallelEnv` describes it.
+
+    Args:
+        game: A game's name, or a `Game`.
+        encoder: The name of one of the game's encodings, or an `Encoder`.
+        reward: "outcome" or "score", as for `aec_env`.
+        on_illegal: "raise" or "forfeit", as for `aec_env`. It applies to the seat to move alone.
+        render_mode: None, "ansi" for text, "rgb_array" for pixels, or "human" for a window.
+        **options: The game's options, `players` among them.
+    """
+    game = load_for(parallel_env, game, options)
+    return ParallelEnv(
+        AecEnv(game, encoder=encoder, reward=reward, on_illegal=on_illegal, render_mode=render_mode)
+    )
+
+
+def vector_env(
+    game: str | Game,
+    num_envs: int,
+    *,
+    opponent: AgentSpec = "random",
+    seat: int | None = None,
+    encoder: str | Encoder = "flat",
+    reward: str = "outcome",
+    on_illegal: str = "forfeit",
+    render_mode: str | None = None,
+    max_episode_steps: int | None = None,
+    **options: Any,
+) -> VectorEnv:
+    """Make a Gymnasium vector environment, as `gymnasium.make_vec` does. `VectorEnv` describes it.
+
+    Args:
+        game: A game's name, or a `Game`.
+        num_envs: How many games are played at once.
+        opponent: The agent in all the other seats, or anything that `load_agent` takes.
+        seat: Your seat, counted from 0. None draws it for each game.
+        encoder: The name of one of the game's encodings, or an `Encoder`.
+        reward: "outcome" or "score", as for `gym_env`.
+        on_illegal: "forfeit" or "raise", as for `gym_env`. An error moves no game.
+        render_mode: None, "ansi" for text, "rgb_array" for pixels, or "human" for a window.
+        max_episode_steps: Truncate a game after this many of your steps.
+        **options: The game's options, `players` among them.
+    """
+    return VectorEnv(
+        load_for(vector_env, game, options),
+        num_envs,
+        opponent,
+        load_agent,
+        seat=seat,
+        encoder=encoder,
+        reward=reward,
+        on_illegal=on_illegal,
+        render_mode=render_mode,
+        max_episode_steps=max_episode_steps,
+    )
+
+
+def text_env(
+    game: str | Game,
+    *,
+    opponent: AgentSpec = "random",
+    seat: int | None = None,
+    reward: str = "outcome",
+    tries: int = 3,
+    **options: Any,
+) -> TextEnv:
+    """Make a Gymnasium environment with text in and out. `TextEnv` describes it.
+
+    Args:
+        game: A game's name, or a `Game`.
+        opponent: The agent in all the other seats, or anything that `load_agent` takes.
+        seat: Your seat, counted from 0. None draws it at each reset.
+        reward: "outcome" or "score", as for `gym_env`.
+        tries: How many replies a decision may take before the game is forfeited.
+        **options: The game's options, `players` among them.
+    """
+    game = load_for(text_env, game, options)
+    return TextEnv(gym_env(game, opponent=opponent, seat=seat, reward=reward), tries)
 
 
 def batch_env(

@@ -1,6 +1,6 @@
-"""Runs each trainer's example in an environment of its own, since their pins conflict.
+"""Runs each outside library's example in an environment of its own, since their pins conflict.
 
-Each must learn to beat random play at Hununga, and then train briefly with three players.
+Each trainer must learn to beat random play at Hununga, and then train briefly with three players.
 """
 
 import argparse
@@ -18,6 +18,14 @@ NEEDS = {
     "tianshou": ["tianshou"],
     "torchrl": ["torchrl"],
 }
+ADAPTERS = {
+    "gymnasium_vector": [],
+    "supersuit_vector": ["supersuit"],
+    "openspiel_algorithms": ["open-spiel", "torch", "dm-tree"],
+    "language_model": [],
+    "clone_heuristic": ["torch"],
+    "minari_dataset": ["minari[hdf5]"],
+}
 AT_THREE = ("--game", "viginti", "--players", "3", "--steps", "2000")
 
 
@@ -27,7 +35,7 @@ def environment(name: str) -> Path:
     if not (folder / "pyvenv.cfg").exists():
         venv.create(folder, with_pip=True)
     install = ["-m", "pip", "install", "--quiet", "-c", ROOT / "constraints.txt", "-e", ROOT]
-    subprocess.run([python, *install, *NEEDS[name]], check=True)
+    subprocess.run([python, *install, *(NEEDS | ADAPTERS)[name]], check=True)
     return python
 
 
@@ -41,10 +49,13 @@ def wins(python: Path, name: str, *arguments: str) -> tuple[float, float]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trainers", nargs="*", help=f"some of: {' '.join(NEEDS)}")
+    parser.add_argument("examples", nargs="*", help=f"some of: {' '.join(NEEDS | ADAPTERS)}")
     failed = []
-    for name in parser.parse_args().trainers or NEEDS:
+    for name in parser.parse_args().examples or NEEDS | ADAPTERS:
         python = environment(name)
+        if name in ADAPTERS:
+            subprocess.run([python, ROOT / "examples" / f"{name}.py"], check=True)
+            continue
         share, low = wins(python, name)
         wins(python, name, *AT_THREE)
         print(f"{name}: wins {share}% against random, and runs at three seats", flush=True)

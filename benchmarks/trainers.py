@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import perfect_pig
 
 import meeplezoo as mz
 from meeplezoo.envs.storage.files import write_chunks
 from meeplezoo.training.reporting import charts
 from meeplezoo.training.runs.evaluation import Evaluator
 
+import perfect_pig
 from pages import rewrite, table
 
 HERE = Path(__file__).parent

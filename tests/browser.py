@@ -23,7 +23,7 @@ def chromium():
         pytest.skip("needs chromium and chromedriver")
     options = webdriver.ChromeOptions()
     options.binary_location = programs[0]
-    for flag in [*QUIET.split(), "--host-resolver-rules=MAP * ~NOTFOUND"]:
+    for flag in [*QUIET.split(), "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]:
         options.add_argument(flag)
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # it will not start as root otherwise
         options.add_argument("--no-sandbox")

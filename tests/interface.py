@@ -16,13 +16,15 @@ MODULES = [
     ".envs.kit.drawing",
     ".envs.testing",
     ".agents",
+    ".openspiel",
     ".training",
     ".training.vec_env",
 ]
 # Users get these from factories, so how they are constructed is no promise.
 MADE_BY_US = {"AecEnv", "BatchEnv", "BatchStep", "Game", "GameBatch", "GymEnv", "State", "View"}
 MADE_BY_US |= {"TournamentResult", "Agent", "Encoder", "BaseConfig", "BasePosition"}
-MADE_BY_US |= {"Analysis", "CompactObservation"}
+MADE_BY_US |= {"Analysis", "CompactObservation", "BenchmarkResult", "ParallelEnv", "TextEnv"}
+MADE_BY_US |= {"VectorEnv"}
 
 
 def parameters(function):
@@ -49,6 +51,9 @@ def _examples():
     for env in envs:
         env.reset()
     objects = [game, state, state.view(), game.batch([state]), batch, batch.reset(), *envs]
+    objects += [mz.parallel_env(game), mz.text_env(game), mz.vector_env(game, 1)]
+    for env in objects[-3:]:
+        env.reset()
     objects += [mz.tournament(game, ["random"] * 2, games=2), mz.training.TrainConfig()]
     return {type(one).__name__: one for one in objects} | {
         "Encoder": game.encoder(),

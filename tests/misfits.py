@@ -124,3 +124,8 @@ class Saboteur(Caller):
 
 def always_low(game, seed):
     return mz.policy_agent(lambda observations, masks: np.zeros(masks.shape), greedy=True)
+
+
+def first_move(messages):
+    """In place of a language model."""
+    return messages[1]["content"].rpartition("Legal moves: ")[2].split("; ")[0]

@@ -1,5 +1,8 @@
-"""Self-play training and tournaments. Only training imports torch, and only once it starts."""
+"""Training, tournaments and the benchmark. Only training imports torch, once it starts."""
 
+from meeplezoo.training.benchmark.result import BenchmarkResult
+from meeplezoo.training.benchmark.running import load_benchmark
+from meeplezoo.training.datasets.arrays import Dataset, dataset
 from meeplezoo.training.runs.settings import TrainConfig
 from meeplezoo.training.tournaments.results.result import TournamentResult
 from meeplezoo.training.tournaments.running import load_tournament, tournament
@@ -7,8 +10,12 @@ from meeplezoo.training.tournaments.workers.ray_cluster import ray_connection
 from meeplezoo.training.trainers import train
 
 __all__ = [
+    "BenchmarkResult",
+    "Dataset",
     "TournamentResult",
     "TrainConfig",
+    "dataset",
+    "load_benchmark",
     "load_tournament",
     "ray_connection",
     "tournament",

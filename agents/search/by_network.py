@@ -36,8 +36,10 @@ class Tree(NamedTuple):
     tables: Array  # from a decision's key to its node
     nodes: Array
     values: Array  # by node and seat
-    edges: Array
     sizes: Array  # how many nodes and edges are in use
+    # For all of them together, since most of the room for edges is never used
+    edges: Array
+    edge_count: Array
     # For the next call of the network
     requests: Array
     masks: Array
@@ -52,8 +54,9 @@ def new_tree(searches: int, settings: SearchSettings, players: int, actions: int
         tables=np.zeros((searches, table.rows_for(nodes), NODE + 1), np.int64),
         nodes=np.empty((searches, nodes, IS_EVALUATED + 1), np.int64),
         values=np.empty((searches, nodes, players)),
-        edges=np.empty((searches, edges, TOTAL + 1)),
         sizes=np.zeros((searches, 2), np.int64),
+        edges=np.empty((searches * edges, TOTAL + 1)),
+        edge_count=np.zeros(1, np.int64),
         requests=np.empty((lanes, ASKED_NODE + 1), np.int64),
         masks=np.empty((lanes, actions), np.bool_),
         request_count=np.zeros(1, np.int64),
@@ -69,8 +72,9 @@ def capacity(settings: SearchSettings, actions: int) -> tuple[int, int]:
 @template
 def add_node(tree: Tree, search: int, lane: int, seat: int, mask: Array) -> int:
     """Ask for the evaluation of a new node. Gives its number, or -1 if there is no room."""
-    node, first, edges = tree.sizes[search, 0], tree.sizes[search, 1], tree.edges[search]
-    if node == tree.nodes.shape[1] or first + len(mask) > len(edges):
+    node, first, edges = tree.sizes[search, 0], tree.edge_count[0], tree.edges
+    room = len(edges) // len(tree.sizes) - tree.sizes[search, 1]
+    if node == tree.nodes.shape[1] or len(mask) > room:
         return -1
     request, edge = tree.request_count[0], first
     for move in range(len(mask)):
@@ -82,7 +86,8 @@ def add_node(tree: Tree, search: int, lane: int, seat: int, mask: Array) -> int:
     entry, asked = tree.nodes[search, node], tree.requests[request]
     entry[FIRST_EDGE], entry[EDGE_COUNT], entry[IS_EVALUATED] = first, edge - first, False
     asked[SEARCH], asked[LANE], asked[SEAT], asked[ASKED_NODE] = search, lane, seat, node
-    tree.sizes[search, 0], tree.sizes[search, 1] = node + 1, edge
+    tree.sizes[search, 0], tree.edge_count[0] = node + 1, edge
+    tree.sizes[search, 1] += edge - first
     tree.request_count[0] += 1
     return wide(node)
 
@@ -101,9 +106,9 @@ def _expand(
         for edge in range(count):
             logit = logits[done + edge]
             odds = 1.0 if logit == top else math.exp(max(logit - top, _LEAST_LOGIT))
-            edges[search, first + edge, PRIOR], total = odds, total + odds
+            edges[first + edge, PRIOR], total = odds, total + odds
         for edge in range(count):
-            edges[search, first + edge, PRIOR] /= total
+            edges[first + edge, PRIOR] /= total
         for place in range(players):
             seat = (requests[request, SEAT] + place) % players
             values[search, node, seat] = min(max(returns[request, place], -1.0), 1.0)
@@ -112,10 +117,10 @@ def _expand(
 
 @functools.cache
 def compiled_expand() -> Callable[..., None]:
-    numbers = "float64[:, :, ::1]"
+    matrix = "float64[:, ::1]"
     return Compiler("search").compile(
         _expand,
-        f"(int64[:, :, ::1], {numbers}, {numbers}, int64[:, ::1], float64[::1], float64[:, ::1])",
+        f"(int64[:, :, ::1], float64[:, :, ::1], {matrix}, int64[:, ::1], float64[::1], {matrix})",
     )
 
 
@@ -168,7 +173,7 @@ def decide(
     if not entry[IS_EVALUATED]:
         return WAIT
     returns, first = slot.totals[OUTCOME], entry[FIRST_EDGE]
-    edges = tree.edges[search, first : first + entry[EDGE_COUNT]]
+    edges = tree.edges[first : first + entry[EDGE_COUNT]]
     for seat in range(config.players):
         returns[seat] = tree.values[search, node, seat]
     if not simulation.made:
@@ -201,6 +206,6 @@ def stops_at_turn(slot: Slot, config: BaseConfig, simulation: Simulation) -> boo
 @template
 def back_up(tree: Tree, simulation: Simulation, returns: Array) -> None:
     for step in range(simulation.depth):
-        edge = tree.edges[simulation.search, simulation.path[step, 0]]
+        edge = tree.edges[simulation.path[step, 0]]
         edge[VISITS] += 1
         edge[TOTAL] += returns[simulation.path[step, 1]]

@@ -1,6 +1,8 @@
 """Arguments that several commands take."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter, Token
@@ -49,3 +51,9 @@ def assignments(flag: str, typed: Sequence[str], known: Collection[str]) -> Iter
             raise ValueError(f"{flag} takes NAME=VALUE, not {quoted(assignment)}")
         name = check_choice(f"name for {flag}", name.strip().replace("-", "_"), known)
         yield name, f"as {flag} {quoted(assignment)}", parse_value(value)
+
+
+def name_and_agent(typed: str) -> tuple[str | None, str]:
+    """From AGENT or NAME=AGENT."""
+    match = re.fullmatch(r"([^=:/\\]+)=(.+)", typed, re.DOTALL)
+    return (match[1], match[2]) if match and not Path(typed).is_file() else (None, typed)

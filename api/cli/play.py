@@ -28,6 +28,9 @@ def play(
     option: Options = (),
     seed: Whole | None = None,
     out: Annotated[Path | None, Parameter(metavar="FILE", show_default="GAME-N.json")] = None,
+    from_move: Whole | None = None,
+    browser: bool = False,
+    port: Annotated[Whole | None, Parameter(show_default="any free one")] = None,
 ) -> None:
     """Take a seat against agents. The game is saved as you go.
 
@@ -37,11 +40,15 @@ def play(
         seat: Your seat.
         seed: Decides the dice and the agents' choices.
         out: Where the record is saved.
+        from_move: Go on from after so many of the record's moves and rolls, into a new file.
+        browser: Play in the browser, and not in the terminal.
+        port: The port on which the browser's page is served.
     """
-    from meeplezoo.play.terminal import play_in_terminal  # prompt_toolkit is slow to import
-
+    if port is not None and not browser:
+        raise ValueError("--port goes with --browser")
+    port = check_whole("port", port or 0, 0, 65_535)
     path, seated = Path(game).expanduser(), []
-    if out and out.exists() and out.resolve() != path.resolve():
+    if out and out.exists() and (out.resolve() != path.resolve() or from_move is not None):
         raise FileExistsError(
             f"{quoted(str(out))} exists: go on with it as RECORD, or name a new file"
         )
@@ -50,11 +57,17 @@ def play(
             raise ValueError("a record has its own players and options")
         record = read_record(path)
         state = final_state(record)
+        if from_move is not None:
+            moves = check_whole("--from-move", from_move, 0, len(record["moves"]))
+            state = state.game.replay(record, moves)
         seated = names_in(record, state.game.players)
         seed = check_seed(record.get("seed") if seed is None else seed)
         state = state.clone(seed=derive_seed(seed, len(unwrap_state(state).log.moves)))
-        if YOU not in seated:  # somebody else's record is not ours to change
+        # Somebody else's record is not ours to change, and a branch is another game.
+        if YOU not in seated or from_move is not None:
             path = _new_file(state.game.name)
+    elif from_move is not None:
+        raise ValueError("--from-move goes with a record's file")
     else:
         options = game_options(game, players, option)
         if len(against) > 1:
@@ -70,7 +83,16 @@ def play(
     if len(others) not in (1, count - 1):
         raise ValueError(f"give --against once, or once for each of the {count - 1} other seats")
     names = others * ((count - 1) // len(others))
-    play_in_terminal(Match(state, [*names[:seat], YOU, *names[seat:]], seed), out or path)
+    match, path = Match(state, [*names[:seat], YOU, *names[seat:]], seed), out or path
+    if browser:  # each front end's library is slow to import
+        from meeplezoo.play.browser.server import play_in_browser
+        from meeplezoo.play.browser.table import Table
+
+        play_in_browser(Table(match, path, lambda: _new_file(match.game.name, path.parent)), port)
+    else:
+        from meeplezoo.play.terminal import play_in_terminal
+
+        play_in_terminal(match, path)
 
 
 def _names_a_record(text: str) -> bool:
@@ -89,6 +111,6 @@ def _stored_agents(seated: list[str], you: str) -> list[str]:
     return others
 
 
-def _new_file(game: str) -> Path:
-    paths = (Path(f"{game}-{number}.json") for number in itertools.count(1))
+def _new_file(game: str, folder: Path = Path()) -> Path:
+    paths = (folder / f"{game}-{number}.json" for number in itertools.count(1))
     return next(path for path in paths if not path.exists())

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from meeplezoo.cli.arguments import Whole
 from meeplezoo.envs.kit.errors import quoted
-from meeplezoo.envs.rendering.replay import write_replay
+from meeplezoo.play.replays import write_replay
 from meeplezoo.training import load_tournament
 from meeplezoo.training.reporting.display import printable
 
@@ -20,6 +20,7 @@ def replay(
     gif: bool = False,
     seat: Whole | None = None,
     game: Whole | None = None,
+    analyze: Annotated[str | None, Parameter(metavar="AGENT")] = None,
 ) -> None:
     """Write a game as one page to step through, or as a GIF.
 
@@ -29,6 +30,7 @@ def replay(
         gif: Write a GIF in place of the page.
         seat: Keep only what this seat saw.
         game: Which game of the tournament.
+        analyze: Add this agent's best moves, and its view of the chances, mistakes and luck.
     """
     source: Any = record
     if record.is_dir() != (game is not None):
@@ -40,4 +42,5 @@ def replay(
         raise ValueError(f"with --gif, --out must end in .gif, unlike {quoted(str(out))}")
     if out.resolve() == record.resolve():
         raise ValueError("the replay would overwrite its record: name another file with --out")
-    print(f"Wrote {printable(str(write_replay(source, out, seat=seat)))}")
+    written = write_replay(source, out, seat=seat, analyze=analyze)
+    print(f"Wrote {printable(str(written))}")

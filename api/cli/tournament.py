@@ -1,6 +1,5 @@
 """`meeplezoo tournament`."""
 
-import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -10,12 +9,18 @@ from rich.console import Console
 
 from meeplezoo import training
 from meeplezoo.agents.loading import baselines
-from meeplezoo.cli.arguments import GameName, Options, Players, Seed, Whole, game_options
+from meeplezoo.cli.arguments import (
+    GameName,
+    Options,
+    Players,
+    Seed,
+    Whole,
+    game_options,
+    name_and_agent,
+)
 from meeplezoo.envs.core.game import load_game
 from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.training.reporting.display import printable
-
-_NAMED = re.compile(r"([^=:/\\]+)=(.+)", re.DOTALL)
 
 
 def tournament(
@@ -27,6 +32,7 @@ def tournament(
     players: Players = None,
     option: Options = (),
     challenger: Annotated[str | None, Parameter(metavar="NAME")] = None,
+    anchor: Annotated[str | None, Parameter(metavar="NAME")] = None,
     out: Annotated[Path | None, Parameter(metavar="FOLDER")] = None,
     on_illegal: Annotated[str, Parameter(metavar="forfeit|raise")] = "forfeit",
     move_timeout: Annotated[float | None, Parameter(metavar="SECONDS")] = None,
@@ -38,9 +44,10 @@ def tournament(
 
     Args:
         entrants: Two or more agents, each as AGENT or NAME=AGENT: random, heuristic, mcts, ppo,
-            FILE.npz, sb3:FILE.zip or MODULE:FACTORY. By default, the first four play.
+            expert, FILE.npz, sb3:FILE.zip or MODULE:FACTORY. By default, the first four play.
         games: How many games are played in all, rounded up to whole rotations.
         challenger: Play this entrant against the field.
+        anchor: Rate this entrant 0, and the others by their differences from it.
         out: Keep the results here. The same command then goes on with an unfinished tournament.
         on_illegal: What an entrant's fault leads to.
         move_timeout: A slower move forfeits the game.
@@ -55,6 +62,7 @@ def tournament(
         games=games,
         seed=seed,
         challenger=challenger,
+        anchor=anchor,
         out=out,
         on_illegal=on_illegal,
         move_timeout=move_timeout,
@@ -70,12 +78,12 @@ def tournament(
 
 
 def _named(typed: list[str]) -> dict[str, str] | list[str]:
-    matches = [None if Path(text).is_file() else _NAMED.fullmatch(text) for text in typed]
-    if not any(matches):
+    pairs = list(map(name_and_agent, typed))
+    if not any(name for name, _ in pairs):
         return typed
     named: dict[str, str] = {}
-    for text, match in zip(typed, matches, strict=True):
-        name, spec = match.groups() if match else (text, text)
+    for given, spec in pairs:
+        name = given or spec
         if name in named:
             raise ValueError(f"two entrants are named {quoted(name)}")
         named[name] = spec

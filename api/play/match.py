@@ -1,20 +1,52 @@
 """One game between a person and agents. It neither reads nor prints: a front end does that."""
 
 import copy
-from collections.abc import Sequence
-from typing import Any, Final
+import shlex
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Final, NamedTuple
 
-from meeplezoo.agents.loading import load_agent
+from meeplezoo.agents.loading import is_built_in, load_agent
 from meeplezoo.envs.adapters.opponents import let_opponents_reply
+from meeplezoo.envs.core import history
 from meeplezoo.envs.core.agent import Agent, remembers, reset_agent
 from meeplezoo.envs.core.game import Game
-from meeplezoo.envs.core.state import State
-from meeplezoo.envs.core.view import View
+from meeplezoo.envs.core.stamp import stamp
+from meeplezoo.envs.core.state import State, unwrap_state
+from meeplezoo.envs.core.strategy import BuiltInAgent
+from meeplezoo.envs.core.view import View, unwrap_view
 from meeplezoo.envs.kit.definition import Move
-from meeplezoo.envs.kit.errors import quoted
+from meeplezoo.envs.kit.errors import IllegalActionError, quoted
 from meeplezoo.envs.kit.randomness import derive_seed
+from meeplezoo.envs.storage.files import write_json
+from meeplezoo.play.advice import strongest
 
 YOU: Final = "you"
+
+
+class _Moment(NamedTuple):
+    """A state with its moves by name, since naming them all again at each move would be slow."""
+
+    state: State
+    names: list[str]
+    seen: list[Move]
+
+    @classmethod
+    def of(cls, state: State, seat: int) -> "_Moment":
+        inner = unwrap_state(state)
+        names = [name for _, name in history.retrace(inner.rules, inner.log)]
+        return cls(state, names, state.view(seat).history())
+
+    def then(self, state: State, seat: int) -> "_Moment":
+        """For a state that goes on from this one."""
+        inner, made = unwrap_state(state), len(unwrap_state(self.state).log.moves)
+        if any(place >= made for place, _ in inner.log.streams):  # whose first rolls are in both
+            return self.of(state, seat)
+        names, seen = self.names[:], self.seen[:]
+        for before, name in history.retrace(inner.rules, inner.log, made):
+            names.append(name)
+            seen.append(history.as_seen(before, name, [seat]))
+        return _Moment(state, names, seen)
 
 
 class Match:
@@ -26,52 +58,74 @@ class Match:
     def __init__(self, state: State, names: Sequence[str], seed: int) -> None:
         self.game, self.names = state.game, list(names)
         self.seat = self.names.index(YOU)
-        self._state, self._seed = state, seed
+        self._seed, self._now = seed, _Moment.of(state, self.seat)
         self._opponents = _Opponents(self.game, self.names, seed)
-        self._before_own_moves: list[State] = []
-        movers = [move.player for move in self.view().history()]
+        self._before_own_moves: list[_Moment] = []
+        movers = [move.player for move in self.history()]
         own = (number for number, mover in enumerate(movers, 1) if mover == self.seat)
         self._moves_seen = max(own, default=0)
 
     @property
     def is_over(self) -> bool:
-        return self._state.is_over
+        return self._now.state.is_over
 
     @property
     def is_your_turn(self) -> bool:
-        return self._state.player == self.seat
+        return self._now.state.player == self.seat
 
     @property
     def your_return(self) -> float:
-        return float(self._state.returns[self.seat])
+        return float(self._now.state.returns[self.seat])
+
+    @property
+    def verdict(self) -> str:
+        gain = self.your_return
+        return "You won." if gain > 0 else "You lost." if gain < 0 else "Nobody won."
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._before_own_moves)
 
     def view(self) -> View:
         """All that the person may see."""
-        return self._state.view(self.seat)
+        return self._now.state.view(self.seat)
+
+    def history(self) -> list[Move]:
+        """As the person saw it."""
+        return self._now.seen[:]
 
     def legal_moves(self) -> list[str]:
         view = self.view()
         return [view.action_name(action) for action in view.legal_actions()]
 
+    def other_names(self) -> list[str]:
+        """The further names that some of the legal moves go by."""
+        return [name for _, name in unwrap_view(self.view()).other_names()]
+
     def take_new_moves(self) -> list[Move]:
         """The moves and rolls since the last call, or at first since the person's last move."""
-        history = self.view().history()
-        new, self._moves_seen = history[self._moves_seen :], len(history)
+        seen = self.history()
+        new, self._moves_seen = seen[self._moves_seen :], len(seen)
         return new
 
-    def play(self, name: str) -> None:
-        """Make the person's move."""
-        moved = self._state.clone()
-        moved.apply(self.view().parse_action(name))
-        self._before_own_moves.append(self._state)
-        self._state = moved
+    def play(self, *moves: str | int) -> None:
+        """Make the person's moves, by name or number. They count as one for `undo`."""
+        moved = self._now.state.clone()
+        for move in moves:
+            view = moved.view(self.seat)
+            if not isinstance(move, str) and moved.player != self.seat:
+                raise IllegalActionError(f"player_{self.seat} is not to move")
+            moved.apply(view.parse_action(move) if isinstance(move, str) else move)
+        self._before_own_moves.append(self._now)
+        self._now = self._now.then(moved, self.seat)
 
-    def let_opponents_reply(self) -> None:
+    def let_opponents_reply(self, after_move: Callable[[], object] = lambda: None) -> None:
         """Play on until the person is to move or the game is over."""
-        moving = self._state.clone()
+        moving = self._now.state.clone()
 
         def keep() -> None:
-            self._state = moving.clone()
+            self._now = self._now.then(moving.clone(), self.seat)
+            after_move()
 
         let_opponents_reply(
             moving, self.seat, self._opponents, lambda seat: quoted(self.names[seat]), keep
@@ -81,16 +135,42 @@ class Match:
         """Take the person's last move back, with all that followed. The dice stay the same."""
         if not self._before_own_moves:
             raise ValueError("There is no move of yours to take back since you sat down.")
-        self._state = self._before_own_moves.pop()
-        self._moves_seen = len(self.view().history())
+        self._now = self._before_own_moves.pop()
+        self._moves_seen = len(self.history())
+
+    def adviser(self) -> tuple[str, BuiltInAgent]:
+        return strongest(self.game, self._seed)
 
     def hint(self) -> str:
-        """The move that the search would make for the person."""
+        """The move that the strongest agent would make for the person."""
         view = self.view()
-        return view.action_name(load_agent("mcts", self.game, self._seed).act(view))
+        return view.action_name(self.adviser()[1].act(view))
+
+    def next(self) -> "Match":
+        """A new game with the same seats."""
+        seed = derive_seed(self._seed, 2)
+        return Match(self.game.new_state(seed), self.names, seed)
+
+    def ending(self) -> State:
+        """The finished game as its record has it, with every roll and secret."""
+        return self.game.replay(self.record())
+
+    def save(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_json(path, self.record())
+
+    def next_command(self, path: Path, *flags: str) -> str:
+        if self.is_over:
+            return f"To see it: {shlex.join(['meeplezoo', 'replay', str(path)])}"
+        words = ["meeplezoo", "play", str(path), *flags]
+        others = [name for seat, name in enumerate(self.names) if seat != self.seat]
+        if not all(map(is_built_in, others)):  # those are not loaded on a record's word
+            words += [word for name in others for word in ("--against", name)]
+        return f"To go on: {shlex.join(words)}"
 
     def record(self) -> dict[str, Any]:
-        return self._state.record() | {"names": self.names, "seed": self._seed}
+        own = {"moves": self._now.names[:], "names": self.names, "seed": self._seed}
+        return stamp(self.game, history.RECORD_FORMAT) | own
 
 
 class _Opponents:

@@ -1,18 +1,15 @@
 """Plays a match in the terminal: the prompt's commands, and saving as the game goes."""
 
 import contextlib
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Final
 
-from meeplezoo.agents.loading import is_built_in
 from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.envs.kit.layout import CHANCE
-from meeplezoo.envs.storage.files import write_json
 from meeplezoo.play.console import MatchConsole
 from meeplezoo.play.match import Match
-from meeplezoo.play.typed_moves import in_reading_order, read_move
+from meeplezoo.play.typed_moves import in_reading_order, read_any_name
 
 COMMANDS: Final = {
     "help": "this list; so does ?",
@@ -47,18 +44,8 @@ class _Terminal:
             with contextlib.suppress(EOFError, KeyboardInterrupt):
                 self._play()
         finally:
-            self._save(self._path)
-            self._console.say(f"\nSaved. {self._next_command()}")
-
-    def _next_command(self) -> str:
-        match, path = self._match, str(self._path)
-        if match.is_over:
-            return f"To see it: {shlex.join(['meeplezoo', 'replay', path])}"
-        words = ["meeplezoo", "play", path]
-        others = [name for seat, name in enumerate(match.names) if seat != match.seat]
-        if not all(map(is_built_in, others)):  # those are not loaded on a record's word
-            words += [word for name in others for word in ("--against", name)]
-        return f"To go on: {shlex.join(words)}"
+            self._match.save(self._path)
+            self._console.say(f"\nSaved. {self._match.next_command(self._path)}")
 
     def _play(self) -> None:
         match = self._match
@@ -66,12 +53,10 @@ class _Terminal:
             if not (match.is_over or match.is_your_turn):
                 with self._console.waiting("The others are thinking..."):
                     match.let_opponents_reply()
-            self._save(self._path)
+            self._match.save(self._path)
             self._show()
             if match.is_over:
-                gain = match.your_return
-                verdict = "You won." if gain > 0 else "You lost." if gain < 0 else "Nobody won."
-                self._console.say(f"\n{verdict}", "bold")
+                self._console.say(f"\n{match.verdict}", "bold")
                 return
             while not self._obey(self._console.ask("> ", [*self._legal_names(), *COMMANDS])):
                 pass
@@ -134,9 +119,9 @@ class _Terminal:
                 while words:
                     if not self._match.is_your_turn:
                         raise ValueError(f"Your turn ended before {quoted(' '.join(words))}.")
-                    names = self._legal_names()
-                    index, words = read_move(words, names, listed=not moved)
-                    self._match.play(names[index])
+                    names, others = self._legal_names(), self._match.other_names()
+                    name, words = read_any_name(words, names, others, listed=not moved)
+                    self._match.play(name)
                     moved = True
         except ValueError as error:
             self._console.say(str(error), "yellow")
@@ -145,10 +130,6 @@ class _Terminal:
     def _save_as(self, path: Path) -> None:
         if path.exists() and path.resolve() != self._path.resolve():
             raise ValueError(f"{quoted(str(path))} exists: name a new file.")
-        self._save(path)
+        self._match.save(path)
         self._path = path
         self._console.say(f"Saved to {path}.")
-
-    def _save(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_json(path, self._match.record())

@@ -1,5 +1,6 @@
 """Turns what a person types into a legal move."""
 
+import contextlib
 import difflib
 import re
 from collections.abc import Iterable, Sequence
@@ -44,6 +45,20 @@ def read_move(
                 _check_name_ends(" ".join(words[: count + 1]), names[index], names)
             return index, words[count:]
     raise ValueError(_refusal(line, names))
+
+
+def read_any_name(
+    words: Sequence[str], names: Sequence[str], others: Sequence[str], listed: bool
+) -> tuple[str, Sequence[str]]:
+    """As `read_move`, but it gives the name, which may be among `others` if no usual one fits."""
+    try:
+        index, rest = read_move(words, names, listed)
+    except ValueError:
+        with contextlib.suppress(ValueError):
+            index, rest = read_move(words, [*names, *others], listed=False)
+            return [*names, *others][index], rest
+        raise
+    return names[index], rest
 
 
 def _at_place(place: int, marked: bool, names: Sequence[str], listed: bool) -> int:

@@ -23,6 +23,13 @@ def check_reward(reward: object) -> int:
     return REWARDS[check_choice("reward", reward, REWARDS)]
 
 
+def forfeit_warning(error: IllegalActionError) -> str:
+    return (
+        f"{error}. The seat forfeits the game. Choose within the action mask, or pass "
+        "on_illegal='raise' to stop here. This warning is given once."
+    )
+
+
 class Episode:
     """The game in progress in an environment. Each reset begins another."""
 
@@ -78,11 +85,7 @@ class Episode:
             if not self.forfeits or number is None or not 0 <= number < self.game.num_actions:
                 raise
             if not self._warned:
-                warnings.warn(
-                    f"{error}. The seat forfeits the game. Choose within the action mask, or pass "
-                    "on_illegal='raise' to stop here. This warning is given once.",
-                    stacklevel=3,
-                )
+                warnings.warn(forfeit_warning(error), stacklevel=3)
                 self._warned = True
             state.forfeit()
             self.forfeited = True

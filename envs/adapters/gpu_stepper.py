@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -36,14 +36,19 @@ def check_gpu_memory(settings: BatchSettings, rules: Rules, device: torch.device
 
 class GpuStepper:
     def __init__(
-        self, settings: BatchSettings, games: InnerBatch, choices: Array, device: torch.device
+        self,
+        settings: BatchSettings,
+        games: InnerBatch,
+        choices: Array,
+        device: torch.device,
+        buffers: Mapping[str, Tensor] | None = None,
     ) -> None:
+        """With `copy=False`, a step writes to any `buffers` that are given, by their names."""
         assert isinstance(settings.observer, CompiledObserver)
         self._settings, self._observer = settings, settings.observer
         gpu = Gpu(device, games.rules.definition)
-        self._games, self._choices = GpuBatch(gpu, games), gpu.upload(choices)
-        self._players = gpu.upload(games.player)
-        self._buffers: dict[str, Tensor] = {}
+        self.batch, self._choices = GpuBatch(gpu, games), gpu.upload(choices)
+        self._players, self._buffers = self.batch.players, dict(buffers or {})
         self._sampling = self._drawn_ahead = False
 
     def first_step(self) -> BatchStep:
@@ -51,45 +56,45 @@ class GpuStepper:
         return self._package(finals, tuple(tensor.zero_() for tensor in results))
 
     def step(self, actions: Any) -> BatchStep:
-        games, moves = self._games, self._whole_numbers("actions", actions)
+        games, moves = self.batch, self._whole_numbers("actions", actions)
         games.raise_known_fault()
         # The CPU draws a step's samples ahead, and so uses up a draw even if none is asked for.
         if self._drawn_ahead:
             games.sample_actions(self._choices)
         self._drawn_ahead, self._sampling = self._sampling, False
         finals, results = self._outputs()
-        games.step(moves, self._settings.reward, finals, self._players, results)
+        games.step(moves, self._settings.reward, finals, results)
         return self._package(finals, results)
 
     def sample_actions(self) -> Tensor:
         self._drawn_ahead, self._sampling = False, True
-        return self._games.sample_actions(self._choices)
+        return self.batch.sample_actions(self._choices)
 
     def observe(self, seat: Any) -> Any:
-        count, players = len(self._games), self._games.rules.players
+        count, players = len(self.batch), self.batch.rules.players
         if seat is None:
             seats = self._players
         elif np.ndim(seat := on_host(seat)) == 0:
             seats = torch.full_like(self._players, check_whole("seat", seat, 0, players - 1))
         else:
-            seats = self._games.gpu.upload(check_seats(seat, count, players))
-        return self._observe(self._games.slots, seats, self._new)
+            seats = self.batch.gpu.upload(check_seats(seat, count, players))
+        return self._observe(self.batch.slots, seats, self._new)
 
     def state(self, index: int) -> InnerState:
-        return self._games.state(index)
+        return self.batch.state(index)
 
     def games(self) -> InnerBatch:
-        return self._games.games()
+        return self.batch.games()
 
     def synchronize(self) -> None:
-        self._games.synchronize()
+        self.batch.synchronize()
 
     def _whole_numbers(self, name: str, values: Any) -> Tensor:
-        shape, gpu = self._players.shape, self._games.gpu
+        shape, gpu = self._players.shape, self.batch.gpu
         whole = (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8)
         if isinstance(values, Tensor) and values.shape == shape and values.dtype in whole:
             return values.to(gpu.device, torch.int64).contiguous()
-        return gpu.upload(whole_numbers(name, on_host(values), len(self._games)))
+        return gpu.upload(whole_numbers(name, on_host(values), len(self.batch)))
 
     def _new(self, _name: str, shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
         return self._players.new_empty(shape, dtype=dtype)
@@ -103,7 +108,7 @@ class GpuStepper:
         return self._buffers[name]
 
     def _outputs(self) -> tuple[Tensor, tuple[Tensor, ...]]:
-        count, rules, allocate = len(self._games), self._games.rules, self._buffer
+        count, rules, allocate = len(self.batch), self.batch.rules, self._buffer
         return allocate("finals", (count, rules.slot_size), torch.uint8), (
             allocate("rewards", (count, rules.players), torch.float32),
             allocate("terminated", (count,), torch.bool),
@@ -112,7 +117,7 @@ class GpuStepper:
         )
 
     def _package(self, finals: Tensor, results: tuple[Tensor, ...]) -> BatchStep:
-        games, (rewards, terminated, truncated, returns) = self._games, results
+        games, (rewards, terminated, truncated, returns) = self.batch, results
         return BatchStep(
             self._observe(games.slots, self._players, self._buffer),
             self._buffer("masks", games.masks.shape, torch.int8).copy_(games.masks),
@@ -125,13 +130,13 @@ class GpuStepper:
         )
 
     def _observe_endings(self, finals: Tensor, terminated: Tensor, truncated: Tensor) -> Any:
-        every_seat = torch.arange(self._games.rules.players, device=finals.device)
+        every_seat = torch.arange(self.batch.rules.players, device=finals.device)
         seats = torch.where((terminated | truncated)[:, None], every_seat, kernels.UNSEEN)
         return self._observe(finals, seats, self._new)
 
     def _observe(self, slots: Tensor, seats: Tensor, allocate: Allocate) -> Any:
         """`seats` is shaped (games,) or (games, views), and so is the start of the result."""
-        games, observer, compact = self._games, self._observer, self._settings.compact
+        games, observer, compact = self.batch, self._observer, self._settings.compact
         shape = (*seats.shape, *observer.shape)
         if compact:
             check_compact_size(shape)
@@ -141,7 +146,7 @@ class GpuStepper:
         return self._compress(dense, shape, allocate) if compact else dense.view(shape)
 
     def _compress(self, dense: Tensor, shape: tuple[int, ...], allocate: Allocate) -> Any:
-        gpu, chunks = self._games.gpu, math.ceil(dense.shape[1] / kernels.CHUNK)
+        gpu, chunks = self.batch.gpu, math.ceil(dense.shape[1] / kernels.CHUNK)
         counts = dense.new_empty((len(dense), chunks), dtype=torch.int32)
         gpu.launch(kernels.count_nonzeros, counts.numel(), dense, counts)
         ends = counts.view(-1).cumsum(0, dtype=torch.int32).view_as(counts)

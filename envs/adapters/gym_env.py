@@ -114,12 +114,11 @@ class GymEnv(gymnasium.Env[Array, Any]):
             raise ResetNeededError("the opponent failed in the middle of its turn: call reset()")
         self._episode.play(action)
         self._let_opponent_reply()
-        before, self._earned = self._earned, self._episode.totals()[self.seat]
         truncated = state.is_over and state.truncated
         terminated = state.is_over and not truncated
         return (
             self._observation(),
-            float(self._earned - before),
+            take_reward(self),
             terminated,
             truncated,
             self._info(),
@@ -168,3 +167,9 @@ class GymEnv(gymnasium.Env[Array, Any]):
             "seat": self.seat,
             "forfeit": self._episode.forfeited,
         }
+
+
+def take_reward(env: GymEnv) -> float:
+    """What the seat has earned since this was last asked."""
+    before, env._earned = env._earned, env._episode.totals()[env.seat]  # noqa: SLF001
+    return float(env._earned - before)  # noqa: SLF001

@@ -1,6 +1,6 @@
 """Many games in each of which the learner holds one seat, and an opponent all the others."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from meeplezoo.envs.compiler.slot import LEAD, REWARDS
 from meeplezoo.envs.core.agent import Agent, reset_agent
 from meeplezoo.envs.core.game import Game, rules_of
 from meeplezoo.envs.core.inner_batch import InnerBatch
+from meeplezoo.envs.core.inner_state import InnerState
 from meeplezoo.envs.core.observers import Observer
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.randomness import derive_seed, new_streams
@@ -27,7 +28,7 @@ class Endings(NamedTuple):
 
 
 class OneSeatBatch:
-    """`count` games that restart as they end. The learner's seat is drawn anew for each.
+    """`count` games that restart as they end. Unless it is fixed, the seat is drawn for each.
 
     A reward is the change in the seat's outcome and in its lead, weighted by `reward_weights`.
     """
@@ -40,7 +41,9 @@ class OneSeatBatch:
         observer: Observer,
         reward_weights: Array,
         teacher: Agent | None = None,
+        seat: int | None = None,
     ) -> None:
+        self._fixed_seat = seat
         self.game, self.count, self.observer = game, count, observer
         self._rows = np.arange(count)
         self._reward_weights = reward_weights
@@ -59,9 +62,9 @@ class OneSeatBatch:
             self._others.begin_games(self._rows, self._seed_of)
         self._opponent = agent
 
-    def start(self, seed: int) -> None:
+    def start(self, seed: int, starts: Sequence[InnerState] = ()) -> None:
         streams = new_streams(derive_seed(seed, 1), self.count)
-        self._games = InnerBatch.starting(rules_of(self.game), streams)
+        self._games = InnerBatch.starting(rules_of(self.game), streams, starts)
         self.seats = np.zeros(self.count, np.int64)
         self._earned = np.zeros(self.count)
         self.reseed(seed)
@@ -106,6 +109,20 @@ class OneSeatBatch:
             self.begin(ended)
         return rewards, endings
 
+    def play_or_restart(self, rows: Array, moves: Array) -> Array:
+        """Make these moves, restart the other games, and play on. Gives the learner's rewards."""
+        restarted = np.delete(self._rows, rows)
+        self._games.play(rows, moves)
+        self._deal(restarted)
+        self.let_opponent_reply(self._rows)
+        if len(unplayed := restarted[self._games.is_over[restarted]]):
+            self.begin(unplayed)
+        totals = self._totals()
+        totals[restarted] = self._earned[restarted]  # the opening counts towards the first move
+        before, self._earned = self._earned, totals
+        rewards: Array = totals - before
+        return rewards
+
     def teachers_actions(self) -> Array:
         """What the teacher would play in the learner's place."""
         assert self._teacher is not None
@@ -136,19 +153,23 @@ class OneSeatBatch:
 
     def begin(self, rows: Array) -> None:
         """Start games in these rows, and play on to the learner's first decision."""
-        opening = self._games.origins[0].field("totals")
         for _ in range(START_TRIES):
-            self._games.restart(rows)
-            self.seats[rows] = self._generator.integers(self.game.players, size=len(rows))
-            self._earned[rows] = self._reward_weights @ opening[:, self.seats[rows]]
-            self._others.begin_games(rows, lambda _: int(self._generator.integers(2**63)))
-            if self._teacher:
-                self._teacher.begin_games(rows, self._seed_of)
+            self._deal(rows)
             self.let_opponent_reply(rows)
             rows = rows[self._games.is_over[rows]]
             if not len(rows):
                 return
         raise never_moved("the learner")
+
+    def _deal(self, rows: Array) -> None:
+        self._games.restart(rows)
+        drawn = self._generator.integers(self.game.players, size=len(rows))
+        self.seats[rows] = drawn if self._fixed_seat is None else self._fixed_seat
+        opening = self._games.origins[0].field("totals")
+        self._earned[rows] = self._reward_weights @ opening[:, self.seats[rows]]
+        self._others.begin_games(rows, lambda _: int(self._generator.integers(2**63)))
+        if self._teacher:
+            self._teacher.begin_games(rows, self._seed_of)
 
     def let_opponent_reply(self, rows: Array) -> None:
         def move(waiting: Array) -> None:

@@ -28,6 +28,13 @@ def register_game(definition: GameDefinition) -> None:
     env_id, arguments = f"meeplezoo/{definition.id}", {"game": definition.id}
     # Entry points by name, since only the layers above can turn an opponent's name into an agent.
     if env_id not in gymnasium.registry:
-        gymnasium.register(env_id, "meeplezoo:gym_env", kwargs=dict(arguments))
+        gymnasium.register(
+            env_id,
+            "meeplezoo:gym_env",
+            kwargs=dict(arguments),
+            vector_entry_point="meeplezoo:vector_env",
+        )
     if hasattr(pettingzoo, "aec_registry") and env_id not in pettingzoo.aec_registry:
         pettingzoo.register("aec", env_id, "meeplezoo:aec_env", kwargs=dict(arguments))
+    if hasattr(pettingzoo, "parallel_registry") and env_id not in pettingzoo.parallel_registry:
+        pettingzoo.register("parallel", env_id, "meeplezoo:parallel_env", kwargs=dict(arguments))

@@ -1,4 +1,4 @@
-"""Many running games in a GPU's memory. Only copying them and `synchronize` wait for it."""
+"""Many running games in a GPU's memory. A step never waits for it."""
 
 from typing import Any, Final
 
@@ -12,6 +12,7 @@ from meeplezoo.envs.core.inner_batch import InnerBatch
 from meeplezoo.envs.core.inner_state import InnerState
 from meeplezoo.envs.core.rules import Rules
 from meeplezoo.envs.kit.errors import IllegalActionError
+from meeplezoo.envs.kit.layout import Array
 
 # A log cannot grow without waiting, so the games share a fixed amount of memory.
 _LOGS_BYTES: Final = 1 << 30
@@ -41,6 +42,7 @@ class GpuBatch:
         if (moves := games.saved()["moves"][:, : log_length(count)]).size:
             self._logs[:, : moves.shape[1]] = gpu.upload(moves)
         self._starts = gpu.upload(np.concatenate([state.slots for state in games.origins]))
+        self.players = gpu.upload(games.player)
         self.failed = self._masks.new_zeros(count)
         self._fault, self._alarm = gpu.upload(_NO_FAULT), gpu.new_alarm()
 
@@ -51,21 +53,30 @@ class GpuBatch:
     def masks(self) -> Tensor:
         return self._masks[:, : self.rules.num_actions]
 
+    @property
+    def lengths(self) -> Array:
+        kind, start = self.rules.engine.slot_type.fields["length"][:2]  # type: ignore[index]
+        raw = self.slots[:, start : start + kind.itemsize].contiguous().numpy(force=True)
+        return raw.view(kind)[:, 0]
+
     def step(
-        self,
-        actions: Tensor,
-        reward: int,
-        finals: Tensor,
-        players: Tensor,
-        results: tuple[Tensor, ...],
+        self, actions: Tensor, reward: int, finals: Tensor, results: tuple[Tensor, ...]
     ) -> None:
         """Play the actions, unless one of them or of an earlier step's is illegal."""
         faults = (self.failed, self._fault)
         self.gpu.launch(kernels.check_actions, len(self), self._masks, actions, *faults)
         self._masks.zero_()
         arrays = (self.slots, self._masks, self._logs, self._starts)
-        inputs, outputs = (arrays, self.config, actions, reward), (finals, players, results)
+        inputs, outputs = (arrays, self.config, actions, reward), (finals, self.players, results)
         self.gpu.launch(kernels.step, len(self), *inputs, *outputs, *faults, self._alarm)
+
+    def restart(self, rows: Array) -> None:
+        """Begin new games in these rows, by way of the host."""
+        places, upload = self.gpu.upload(rows), self.gpu.upload
+        games = self._download(places)
+        games.restart(games.all_rows())
+        self.slots[places], self.masks[places] = upload(games.slots), upload(games.masks)
+        self.players[places] = upload(games.player)
 
     def sample_actions(self, streams: Tensor) -> Tensor:
         actions = streams.new_empty(len(self))
@@ -109,7 +120,7 @@ class GpuBatch:
             )
         return games
 
-    def _download(self, rows: slice) -> InnerBatch:
+    def _download(self, rows: slice | Tensor) -> InnerBatch:
         slots, masks = (tensor[rows].numpy(force=True) for tensor in (self.slots, self.masks))
         longest = int(self.rules.fields_of(slots)["length"].max())
         # On the CPU, every log has a free place.

@@ -15,7 +15,7 @@ from meeplezoo.envs.kit.randomness import MANUAL, pick
 
 RECORD_FORMAT: Final = 1
 SAVED_STATE_FORMAT: Final = 1
-_FORFEIT_NAME: Final = "forfeit"
+FORFEIT_NAME: Final = "forfeit"
 
 
 def play_logged(state: InnerState, move: int) -> None:
@@ -27,15 +27,22 @@ def play_logged(state: InnerState, move: int) -> None:
 
 
 def state_after(rules: Rules, log: MoveLog) -> InnerState:
-    """Make the log's moves, setting the dice where they were set, so that they roll the same."""
-    state, made = InnerState.opening(rules, log.sample), 0
+    state = InnerState.opening(rules, log.sample)
+    for _ in replaying(state, log):
+        pass
+    return state
+
+
+def replaying(state: InnerState, log: MoveLog) -> Iterator[int]:
+    """Yield each of the log's moves and then make it, setting the dice where they were set."""
+    made = 0
     for upto, stream in (*log.streams, (len(log.moves), None)):
         for move in log.moves[made:upto]:
+            yield move
             play_logged(state, move)
         made = upto
         if stream is not None:
             state.set_dice(stream)
-    return state
 
 
 def retrace(rules: Rules, log: MoveLog, made: int = 0) -> Iterator[tuple[InnerState, str]]:
@@ -55,7 +62,7 @@ def retrace(rules: Rules, log: MoveLog, made: int = 0) -> Iterator[tuple[InnerSt
             made += 1
         else:
             return
-        yield state, _FORFEIT_NAME if move == FORFEIT else state.move_name(move)
+        yield state, FORFEIT_NAME if move == FORFEIT else state.move_name(move)
         play_logged(state, move)
 
 
@@ -76,7 +83,7 @@ def latest_moves(rules: Rules, log: MoveLog, count: int, *seats: int) -> list[Mo
 def as_seen(state: InnerState, name: str, seats: Sequence[int]) -> Move:
     """A move that is about to be made, less whatever of it is hidden from any of `seats`."""
     secrets, config = state.rules.definition.secrets, state.rules.config
-    if secrets and name != _FORFEIT_NAME:
+    if secrets and name != FORFEIT_NAME:
         versions = {secrets.seen_as(state.position, config, seat, name) for seat in seats}
         name = min(versions - {name}, default=name)
     return Move(state.player, name)
@@ -101,7 +108,7 @@ def from_record(rules: Rules, record: Mapping[str, Any], upto: int | None) -> In
     state = InnerState.opening(rules)
     for number, name in enumerate(names[:count], 1):
         try:
-            play_logged(state, FORFEIT if name == _FORFEIT_NAME else state.parse_move(name))
+            play_logged(state, FORFEIT if name == FORFEIT_NAME else state.parse_move(name))
         except IllegalActionError as error:
             raise IllegalActionError(f"the record fails at move {number}: {error}") from None
     return state

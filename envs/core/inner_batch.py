@@ -118,6 +118,10 @@ class InnerBatch:
         return over
 
     @property
+    def lengths(self) -> Array:
+        return self.field("length").copy()
+
+    @property
     def truncated(self) -> Array:
         return self.field("truncated").copy()
 
@@ -142,7 +146,7 @@ class InnerBatch:
 
     def saved(self) -> dict[str, Array]:
         """Games from the opening as dice and moves, which outlive any change of layout."""
-        lengths = self.field("length").copy()
+        lengths = self.lengths
         return {
             "dice": self.field("first_dice").copy().view(np.int64),
             "lengths": lengths,

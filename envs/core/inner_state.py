@@ -178,6 +178,9 @@ class InnerState:
         """What the number means now: an outcome at a chance node, and otherwise an action."""
         if self.player != CHANCE:
             return self.action_name(max(self.player, 0), move)
+        return self.outcome_name(move)
+
+    def outcome_name(self, move: object) -> str:
         definition = self.rules.definition
         outcome = _check_range(move, definition.num_outcomes, "outcome")
         return definition.outcome_name(self.position, self.rules.config, outcome)
@@ -196,6 +199,18 @@ class InnerState:
             else:
                 yield move, definition.action_name(pos, config, self.player, move)
 
+    def other_names(self) -> Iterator[tuple[int, str]]:
+        """Each further name that a legal action goes by, with that action."""
+        definition, pos, config = self.rules.definition, self.position, self.rules.config
+        for move in self.legal_actions() if self.player >= 0 else ():
+            yield from (
+                (move, one) for one in definition.other_names(pos, config, self.player, move)
+            )
+
+    def moves_by_name(self) -> dict[str, int]:
+        """The legal moves by all their names."""
+        return {name: move for move, name in (*self.other_names(), *self.named_moves())}
+
     def parse_move(self, name: str) -> int:
         if self.is_over:
             raise self._illegal(quoted(name))
@@ -205,6 +220,9 @@ class InnerState:
             if plain_name(known) == wanted:
                 return move
             names[known] = move
+        for move, known in self.other_names():
+            if plain_name(known) == wanted:
+                return move
         nearest = difflib.get_close_matches(str(name)[:80], names, _EXAMPLES, cutoff=0)
         raise self._illegal(quoted(name), [names[known] for known in nearest])
 

@@ -2,13 +2,16 @@
 
 import importlib
 import re
+from collections.abc import Callable
 
 from meeplezoo.envs.core.validation import check_definition
 from meeplezoo.envs.kit.definition import GameDefinition
-from meeplezoo.envs.kit.errors import unknown
+from meeplezoo.envs.kit.errors import quoted, unknown
 
 _definitions: dict[str, GameDefinition] = {}
 _modules: dict[str, str] = {}
+_listeners: list[Callable[[GameDefinition], None]] = []
+_OTHER_NAMES = {"carcassonne": "'covenstead' with ritual=False (-o ritual=false)"}
 
 
 def add(definition: GameDefinition, module: str) -> None:
@@ -21,6 +24,22 @@ def add(definition: GameDefinition, module: str) -> None:
         )
     _definitions[definition.id] = definition
     _modules[definition.id] = module
+    for listener in _listeners:
+        _tell(listener, definition.name)
+
+
+def for_each_game(listener: Callable[[GameDefinition], None]) -> None:
+    """Call it for every game that is registered, now or later."""
+    _listeners.append(listener)
+    for name in games():
+        _tell(listener, name)
+
+
+def _tell(listener: Callable[[GameDefinition], None], name: str) -> None:
+    """Of each version, with the latest last."""
+    versions = (known for known in _definitions.values() if known.name == name)
+    for definition in sorted(versions, key=lambda known: known.version):
+        listener(definition)
 
 
 def games() -> list[str]:
@@ -42,6 +61,8 @@ def find(name: object) -> GameDefinition:
         versions = [known for known in _definitions.values() if known.name == name]
         if versions:
             return max(versions, key=lambda known: known.version)
+        if advice := _OTHER_NAMES.get(name.strip().casefold().removesuffix("-v0")):
+            raise ValueError(f"no game is named {quoted(name)}: for that game, use {advice}")
         if re.search(r"-v\d+$", name):
             raise unknown("game version", name, sorted(_definitions))
     raise unknown("game", name, games())

@@ -89,7 +89,7 @@ class State:
     def parse_action(self, name: str) -> int:
         """The number of the legal action with this name, or else an `IllegalActionError`.
 
-        Letter case and spacing do not matter.
+        Letter case and spacing do not matter, and a move may have several names.
         """
         return self._inner.parse_move(name)
 

@@ -23,11 +23,13 @@ _CALLS: Final[dict[type, dict[str, str]]] = {
         "score": "pos, config, seat",
         "normalize": "pos, config",
         "action_name": "pos, config, seat, action",
+        "other_names": "pos, config, seat, action",
         "outcome_name": "pos, config, outcome",
         "text": "pos, config, seat",
         "configure": "config, options",
         "tint": "text",
         "draw": "pos, config, seat, latest_moves",
+        "draw_choices": "pos, config, legal",
         "ending": "pos, config",
     },
     Encoding: {

@@ -96,6 +96,10 @@ def _as_it_is(pos: Any, config: Any) -> None:
     pass
 
 
+def _no_others(pos: Any, config: Any, seat: int, action: int) -> Iterable[str]:
+    return ()
+
+
 def _by_number(pos: Any, config: Any, outcome: int) -> str:
     return f"outcome {outcome}"
 
@@ -136,12 +140,17 @@ class GameDefinition:
             Without it, positions are equal only if all their fields are.
         encodings: Each `Encoding` by its name. "flat" is required.
         action_name: `(pos, config, seat, action)`. It names any action, legal or not.
+        other_names: `(pos, config, seat, action)`. It yields any further names of a legal action,
+            which are accepted wherever a move is typed, and are never written.
         outcome_name: `(pos, config, outcome)`. It names any outcome, possible or not.
         text: `(pos, config, seat)`. It describes the position as that seat knows it, or for None
             with nothing hidden.
         tint: `(text)`. It yields a `Tint` for each part of that text to colour in a terminal.
         draw: `(pos, config, seat, latest_moves)`. It yields the position as SVG elements, within x
             from 12 to 948 and y from 60 to 628. Without it, the picture shows the text.
+        draw_choices: `(pos, config, legal)`. It yields the shapes that the seat to move can click
+            in the browser, from `drawing.choice`. `legal()` lists its legal actions, and
+            `legal(action)` those that it has after that one. Other moves are buttons.
         ending: `(pos, config)`. It returns facts about a game that was won, by name, for
             tournaments to count or average.
         secrets: The `Secrets` of a game with hidden information.
@@ -170,10 +179,12 @@ class GameDefinition:
 
     encodings: Mapping[str, Encoding]
     action_name: Callable[[Any, Any, int, int], str]
+    other_names: Callable[[Any, Any, int, int], Iterable[str]] = _no_others
     outcome_name: Callable[[Any, Any, int], str] = _by_number
     text: Callable[[Any, Any, int | None], str]
     tint: Callable[[str], Iterable[tuple[int, int, str]]] | None = None
     draw: Callable[[Any, Any, int | None, Sequence[Move]], Iterable[str]] | None = None
+    draw_choices: Callable[[Any, Any, Callable[..., list[int]]], Iterable[str]] | None = None
     ending: Callable[[Any, Any], Mapping[str, str | float]] | None = None
     secrets: Secrets | None = None
 

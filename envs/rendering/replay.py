@@ -1,7 +1,7 @@
 """Writes a replay, as a page or as a GIF."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, Final
 
@@ -26,32 +26,19 @@ def write_replay(
     out: str | os.PathLike[str],
     *,
     seat: int | None = None,
+    analyze: Callable[[State, int | None], Mapping[str, Any]] | None = None,
 ) -> Path:
-    """Write a game as one web page to step through, or as a GIF.
-
-    Args:
-        record: A record as from `State.record`, the path of its JSON file, or a `State`.
-        out: The file to write. It ends in .html for a page, which needs no other file, or in .gif,
-            which needs the extra `render`.
-        seat: Keep only what this seat saw. By default nothing is hidden.
-
-    Returns:
-        The path that was written.
-
-    Example:
-        >>> import meeplezoo as mz
-        >>> result = mz.tournament("hununga", ["heuristic", "random"], games=2)
-        >>> mz.write_replay(result.record(0), "game.html").name
-        'game.html'
-    """
+    """As `meeplezoo.write_replay`. `analyze` is handed in, since agents are a layer above this."""
     path = Path(out).expanduser()
     is_gif = check_choice("kind of file", path.suffix.lower(), (".html", ".htm", ".gif")) == ".gif"
+    if is_gif and analyze:
+        raise ValueError("an analysis goes on a page, and not in a GIF")
     if is_gif:
         raster.check_installed("a GIF")
     if isinstance(record, State):
         record = record.record()
     stored = read_record(Path(record)) if isinstance(record, str | os.PathLike) else record
-    end = unwrap_state(final_state(stored))
+    end = unwrap_state(state := final_state(stored))
     names = names_in(stored, end.rules.players)
     if seat is not None:
         seat = check_whole("seat", seat, 0, end.rules.players - 1)
@@ -60,7 +47,7 @@ def write_replay(
         if is_gif:
             _write_gif(file, end, seat)
         else:
-            file.write(page(end, seat, names).encode())
+            file.write(page(end, seat, names, analysis=analyze and analyze(state, seat)).encode())
     return path
 
 

@@ -1,7 +1,7 @@
 "use strict";
 
 const ROW = 22; // a move's height in the list, as in the style sheet
-const CHART = { left: 36, right: 930, top: 12, bottom: 98 };
+const CHART = { left: 40, right: 930, top: 12, bottom: 98 };
 const DASHES = ["none", "8 4", "2 4", "10 4 2 4", "14 6"];
 const byId = (id) => document.getElementById(id);
 
@@ -19,7 +19,10 @@ function show(wanted) {
   byId("picture").firstChild.innerHTML = view.frames[frame].map((n) => game.parts[n]).join("");
   byId("slider").value = frame;
   byId("count").value = `${frame} / ${last}`;
-  byId("cursor").setAttribute("transform", `translate(${across(frame)} 0)`);
+  for (const cursor of document.querySelectorAll(".cursor")) {
+    cursor.setAttribute("transform", `translate(${across(frame)} 0)`);
+  }
+  if (game.analysis) showAnalysis();
   const list = byId("moves");
   const top = (frame - 1) * ROW;
   if (top < list.scrollTop || top + ROW > list.scrollTop + list.clientHeight) {
@@ -38,6 +41,7 @@ function listMoves() {
     const number = first + index + 1;
     row.appendChild(document.createElement("span")).textContent = number;
     row.append(player < 0 ? name : `p${player} ${name}`);
+    if (game.analysis) row.prepend(remarkOn(number - 1));
     row.title = name;
     row.dataset.frame = number;
     row.style.top = `${(number - 1) * ROW}px`;
@@ -52,27 +56,33 @@ function across(number) {
   return CHART.left + ((CHART.right - CHART.left) * number) / Math.max(last, 1);
 }
 
-function drawScores() {
-  const all = game.scores.flat();
-  const low = all.reduce((a, b) => Math.min(a, b), 0);
-  const high = all.reduce((a, b) => Math.max(a, b), low + 1);
-  const up = (score) => CHART.bottom - ((CHART.bottom - CHART.top) * (score - low)) / (high - low);
-  const axis = [low, high].map((score) =>
-    `<path d="M${CHART.left} ${up(score)}H${CHART.right}" stroke="#d6cdba"/>` +
-    `<text x="${CHART.left - 6}" y="${up(score) + 4}" text-anchor="end">${score}</text>`);
+// `series` has a number for each frame and seat.
+function drawChart(id, series, ticks, shown) {
+  const [low, high] = [ticks[0], ticks.at(-1)];
+  const up = (value) => CHART.bottom - ((CHART.bottom - CHART.top) * (value - low)) / (high - low);
+  const axis = ticks.map((value) =>
+    `<path d="M${CHART.left} ${up(value)}H${CHART.right}" stroke="#d6cdba"/>` +
+    `<text x="${CHART.left - 4}" y="${up(value) + 4}" text-anchor="end">${shown(value)}</text>`);
   const lines = game.seats.map(({ colour, token }, seat) => {
-    let outline = `M${across(0)} ${up(game.scores[0][seat])}`;
-    game.scores.forEach((scores, number) => {
-      if (number && scores[seat] !== game.scores[number - 1][seat]) {
-        outline += `H${across(number)}V${up(scores[seat])}`;
+    let outline = `M${across(0)} ${up(series[0][seat])}`;
+    series.forEach((values, number) => {
+      if (number && values[seat] !== series[number - 1][seat]) {
+        outline += `H${across(number)}V${up(values[seat])}`;
       }
     });
     const style = `fill="none" stroke="${colour}" stroke-width="2"`;
     return `<path d="${outline}H${across(last)}" ${style} stroke-dasharray="${DASHES[seat % 5]}"/>` +
-      `<g transform="translate(${CHART.right + 15} ${up(game.scores[last][seat])})">${token}</g>`;
+      `<g transform="translate(${CHART.right + 15} ${up(series[last][seat])})">${token}</g>`;
   });
-  const cursor = `<path id="cursor" d="M0 4V106" stroke="#2b2a28" stroke-width="1.5"/>`;
-  byId("scores").innerHTML = [...axis, ...lines, cursor].join("");
+  const cursor = `<path class="cursor" d="M0 4V106" stroke="#2b2a28" stroke-width="1.5"/>`;
+  byId(id).innerHTML = [...axis, ...lines, cursor].join("");
+  byId(id).onpointerdown = byId(id).onpointermove = scrub;
+}
+
+function drawScores() {
+  const all = game.scores.flat();
+  const low = all.reduce((a, b) => Math.min(a, b), 0);
+  drawChart("scores", game.scores, [low, all.reduce((a, b) => Math.max(a, b), low + 1)], String);
 }
 
 function listSeats() {
@@ -141,7 +151,6 @@ function listen() {
   byId("slider").oninput = (event) => goTo(Number(event.target.value));
   byId("speed").onchange = () => setPlaying(Boolean(timer));
   byId("view").onchange = (event) => chooseView(event.target.selectedIndex);
-  byId("scores").onpointerdown = byId("scores").onpointermove = scrub;
   byId("moves").onscroll = window.onresize = listMoves;
   byId("moves").onpointerdown = (event) => {
     const row = event.target.closest("li");
@@ -164,6 +173,7 @@ unpack().then((unpacked) => {
   byId("moves").firstChild.style.height = `${last * ROW}px`;
   listSeats();
   drawScores();
+  if (game.analysis) addAnalysis();
   listen();
   chooseView(0);
 });

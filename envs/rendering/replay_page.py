@@ -5,7 +5,7 @@ import gzip
 import hashlib
 import html
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.resources import files
 from string import Template
 from typing import Any
@@ -21,16 +21,19 @@ def page(
     seat: int | None,
     names: Sequence[str],
     on_frame: Callable[[], None] = lambda: None,
+    analysis: Mapping[str, Any] | None = None,
 ) -> str:
     """What `seat` saw, or for None everything and each seat's view of it."""
     viewers = [seat]
     if seat is None and end.rules.definition.secrets:
         viewers += range(end.rules.players)
-    css, script, frame = (
-        files(__package__).joinpath(f"replay_page.{kind}").read_text(encoding="utf-8")
-        for kind in ("css", "js", "html")
+    css, frame, *scripts = (
+        files(__package__).joinpath(f"replay_{name}").read_text(encoding="utf-8")
+        for name in ("page.css", "page.html", "page.js", "analysis.js")
     )
-    data = json.dumps(_data(end, viewers, names, on_frame), separators=(",", ":"))
+    script = "\n".join(scripts if analysis else scripts[:1])
+    shown = _data(end, viewers, names, on_frame) | ({"analysis": analysis} if analysis else {})
+    data = json.dumps(shown, separators=(",", ":"))
     packed = gzip.compress(data.encode(), mtime=0)
     return Template(frame).substitute(
         title=html.escape(f"{end.rules.name.capitalize()}: {end.status()}"),

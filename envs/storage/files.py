@@ -59,12 +59,18 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_chunks(path: Path, chunks: Iterable[bytes]) -> None:
+    with drafted(path) as file:
+        file.writelines(chunks)
+
+
+@contextlib.contextmanager
+def drafted(path: Path) -> Iterator[BinaryIO]:
     """Write a draft, and then rename it. An error names `path`, and leaves that as it was."""
     draft = path.with_name(f".{path.name[:_LONGEST_DRAFT_STEM]}.{secrets.token_hex(4)}.tmp")
     try:
         with errors_naming(path):
             with draft.open("xb") as file:
-                file.writelines(chunks)
+                yield file
                 file.flush()
                 _sync(file)
             draft.replace(path)

@@ -1,13 +1,18 @@
 import tomllib
+from unittest import mock
 
 import pytest
 
 import meeplezoo as mz
+from meeplezoo.agents import loading
+from meeplezoo.agents.shipped import EXPERT_SIMULATIONS
 from meeplezoo.envs.core.game import rules_of
 from meeplezoo.training import TrainConfig
+from meeplezoo.training.runs.configuring import games_of
+from meeplezoo.training.runs.start import load_start
 
 from catalogue import SHOWCASES, SMALL_BOARD
-from helpers import ROOT, run_python
+from helpers import ROOT, random_states, run_python
 
 SHIPPED = ROOT / "agents" / "shipped"
 
@@ -18,6 +23,44 @@ def test_each_is_small_and_has_a_recipe_for_all_player_counts(name):
     assert (SHIPPED / f"{game.id}.npz").stat().st_size < 3_000_000
     recipe = TrainConfig(**tomllib.loads((SHIPPED / f"{game.id}.toml").read_text("utf-8")))
     assert set(recipe.player_counts or [2]) == set(rules_of(game).definition.players)
+
+
+@pytest.mark.parametrize("name", SHOWCASES)
+def test_each_expert_is_small_and_is_the_network_of_a_recipe_for_all_player_counts(name):
+    game = mz.load_game(name)
+    assert (SHIPPED / f"{game.id}-expert.npz").stat().st_size < 5_000_000
+    recipe = TrainConfig(**tomllib.loads((SHIPPED / f"{game.id}-expert.toml").read_text("utf-8")))
+    assert {one.players for one in games_of(game, recipe)} == set(rules_of(game).definition.players)
+    shape = load_start(game, TrainConfig(algorithm="selfplay", start_from="expert")).settings
+    assert (shape["hidden"], shape["row_hidden"]) == (list(recipe.hidden), list(recipe.row_hidden))
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("hununga", {}),
+        ("viginti", {"players": 4}),
+        ("covenstead", {"players": 5, "ritual": False, "farmers": False}),
+        ("wiraqocha", {"players": 3, "expansion": False}),
+    ],
+)
+def test_the_expert_searches_unless_it_has_no_simulations(name, options):
+    game = mz.load_game(name, **options)
+    view = next(one.view() for one in random_states(game, 1) if len(one.legal_actions()) > 2)
+    searched = mz.load_agent("expert", game, 0).analyze(view)
+    alone = mz.load_agent("expert:simulations=0", game, 0).analyze(view)
+    assert 0 < searched.visits.sum() <= EXPERT_SIMULATIONS[game.id]
+    assert alone.visits is None
+    assert alone.values.shape == (game.players,)
+
+
+def test_a_program_may_have_an_expert_of_its_own(hununga):
+    with mock.patch.dict(loading._factories):
+        mine = mz.load_agent("random", hununga)
+        mz.register_agent("expert", lambda game, seed: mine)
+        assert mz.load_agent("expert", hununga) is mine
+        assert not loading.is_built_in("expert")
+    assert loading.is_built_in("expert:simulations=8")
 
 
 def documented_shares():
@@ -41,14 +84,16 @@ def test_each_beats_the_heuristic_as_often_as_the_manual_says(name):
     assert tolerance < 0.06
 
 
-def test_options_that_change_the_shapes_get_a_clear_error():
-    with pytest.raises(ValueError, match="'ppo' of viginti-v0 cannot play under these options"):
-        mz.load_agent("ppo", mz.load_game("viginti", board=SMALL_BOARD, pawns=2))
+@pytest.mark.parametrize("agent", ["ppo", "expert"])
+def test_options_that_change_the_shapes_get_a_clear_error(agent):
+    with pytest.raises(ValueError, match=f"'{agent}' of viginti-v0 cannot play under these"):
+        mz.load_agent(agent, mz.load_game("viginti", board=SMALL_BOARD, pawns=2))
 
 
 def test_playing_needs_no_torch():
     code = """
 import sys; sys.modules["torch"] = None
 import meeplezoo as mz
-print(mz.tournament("hununga", ["random", "ppo:greedy=true"], games=20).ratings[0]["win_share"])"""
-    assert run_python("-c", code).stdout == "1.0\n"
+for agent in ("ppo:greedy=true", "expert:simulations=4"):
+    print(mz.tournament("hununga", ["random", agent], games=20).ratings[0]["win_share"])"""
+    assert run_python("-c", code).stdout == "1.0\n1.0\n"

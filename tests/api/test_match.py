@@ -78,6 +78,19 @@ def test_a_hint_is_legal_and_plays_nothing(match):
     assert match.record() == before
 
 
+@pytest.mark.parametrize(
+    ("options", "agent"), [({}, "expert"), (SHOWCASES["viginti"], "mcts")], ids=str
+)
+def test_hints_are_the_experts_on_any_board_that_it_knows(options, agent):
+    game = mz.load_game("viginti", **options)
+    match = Match(game.new_state(0), [YOU] + ["heuristic"] * (game.players - 1), 7)
+    for _ in range(2):
+        match.let_opponents_reply()
+        view = match.view()
+        assert match.hint() == view.action_name(mz.load_agent(agent, game, 7).act(view))
+        match.play(match.legal_moves()[0])
+
+
 def test_an_interrupted_reply_keeps_the_moves_before_it_and_can_go_on(hununga):
     class Interrupted:
         calls = 0
@@ -110,3 +123,18 @@ def test_an_opponent_that_remembers_is_reset_and_has_an_object_for_each_seat(mak
     assert (first.seats, second.seats) == ({0}, {2})
     assert len(first.seeds) == 1
     assert first.seeds[-1] != second.seeds[-1]
+
+
+@pytest.mark.parametrize("name", SHOWCASES)
+def test_the_kept_record_and_history_are_the_states_own(name):
+    game = mz.load_game(name, **SHOWCASES[name])
+    resumed = game.replay(game.new_state(0).record(), 1).clone(seed=5)
+    match = Match(resumed, [YOU] + ["random"] * (game.players - 1), 0)
+    for step in range(12):
+        match.let_opponents_reply()
+        if not match.is_over:
+            match.play(match.legal_moves()[-1])
+            if step % 4 == 0:
+                match.undo()
+        assert match.history() == match.view().history()
+        assert match.record().items() >= match._now.state.record().items()

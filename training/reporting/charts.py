@@ -51,19 +51,26 @@ def _brief(count: float) -> str:
     return f"{count:g}"
 
 
-def curves(title: str, across: str, lines: Mapping[str, Sequence[Sequence[float]]]) -> str:
+def curves(
+    title: str, across: str, lines: Mapping[str, Sequence[Sequence[float]]], dotted: bool = True
+) -> str:
     """Shares against a count. A point is the count, the share, and its interval's two ends."""
     left, right, top, bottom = 48, 500, 34, 254
-    most = max(point[0] for points in lines.values() for point in points)
+    counts = [point[0] for points in lines.values() for point in points]
+    least, most = min(0, *counts), max(counts)
 
     def place(count: float, share: float) -> tuple[float, float]:
-        return left + (right - left) * count / most, bottom - (bottom - top) * share
+        return left + (right - left) * (count - least) / (most - least), bottom - (
+            bottom - top
+        ) * share
 
     parts = [_heading(title, left, 15)]
     for share in (0, 0.25, 0.5, 0.75, 1):
-        parts.append(line([place(0, share), place(most, share)], _GRID, 1))
+        parts.append(line([place(least, share), place(most, share)], _GRID, 1))
         parts.append(_label(left - 6, place(0, share)[1], f"{share:.0%}", "end"))
-    parts += [_label(place(at, 0)[0], bottom + 13, _brief(at), "middle") for at in _ticks(0, most)]
+    parts += [
+        _label(place(at, 0)[0], bottom + 13, _brief(at), "middle") for at in _ticks(least, most)
+    ]
     parts.append(_label((left + right) / 2, bottom + 31, across, "middle"))
     for number, (label, points) in enumerate(lines.items()):
         colour, y = COLOURS[number % len(COLOURS)], top + 6 + 19 * number
@@ -72,7 +79,7 @@ def curves(title: str, across: str, lines: Mapping[str, Sequence[Sequence[float]
         parts.append(polygon(band, colour, opacity=0.15))
         dots = [place(*point[:2]) for point in points]
         parts.append(line(dots, colour, 2, stroke_dasharray=dashes))
-        parts += [circle(*dot, 2, colour) for dot in dots]
+        parts += [circle(*dot, 2, colour) for dot in dots if dotted]
         parts.append(line([(right + 14, y), (right + 42, y)], colour, 2, stroke_dasharray=dashes))
         parts.append(_label(right + 48, y, shortened(label, _LONGEST_LEGEND)))
     width = right + 48 + round(6.8 * min(max(map(len, lines)), _LONGEST_LEGEND))

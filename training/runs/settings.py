@@ -27,7 +27,7 @@ MOST_STEPS: Final = 10**12
 # The settings that only one of the algorithms takes.
 ONLY_FOR: Final = {
     PPO: ("teacher", "imitation_steps", "policy", "policy_kwargs"),
-    SELFPLAY: ("start_from", "longest_game"),
+    SELFPLAY: ("start_from", "longest_game", "move_cost"),
 }
 
 
@@ -91,11 +91,12 @@ class TrainConfig:
         option_sets: Share the games among these sets of the game's options, each of which is
             played at each of `player_counts`.
         longest_game: For 'selfplay': abandon games that near this many moves for each player, so
-            that stalled ones do not fill the batch. 0 abandons none, and so does a GPU.
+            that stalled ones do not fill the batch. 0 abandons none.
         snapshots: How many snapshots are taken for 'past', evenly over the run.
         league_size: How many of the latest snapshots are kept.
         reward: 'outcome' rewards the result of the game, and 'score' each change in the scores.
         score_bonus: This fraction of the 'score' reward is added to the reward.
+        move_cost: For 'selfplay': what each move costs every seat, so that none gains by stalling.
         start_from: For 'selfplay': a policy's file or a shipped agent, to start with its weights.
         teacher: For 'ppo': the agent to imitate first.
         imitation_steps: For 'ppo': learn the teacher's choices for this many of the steps.
@@ -151,6 +152,7 @@ class TrainConfig:
     league_size: Annotated[int, Interval(ge=1, le=100)] = 8
     reward: Annotated[str, CheckedBy(_reward), " or ".join(map(repr, REWARDS))] = "outcome"
     score_bonus: _Fraction = 0.0
+    move_cost: _Fraction = 0.0
     start_from: Annotated[str | None, CheckedBy(_path), "a path or an agent's name"] = None
     teacher: _Agent = "heuristic"
     imitation_steps: Annotated[int, Interval(ge=0, le=10**12)] = 0

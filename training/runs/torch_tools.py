@@ -41,6 +41,20 @@ def torch_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+@contextlib.contextmanager
+def tensor_cores(device: torch.device, wanted: bool) -> Iterator[None]:
+    """Whether a GPU may multiply matrices in TensorFloat-32, which is coarser and far faster."""
+    if device.type != "cuda":
+        yield
+        return
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("high" if wanted else "highest")
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)
+
+
 def usable_device(name: str) -> torch.device:
     """Stable-Baselines3 would fall back to the CPU without a word."""
     if name == "auto":

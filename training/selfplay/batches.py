@@ -1,7 +1,7 @@
 """The games of one matchup. In every one of them, the learner is always the one to move."""
 
 from collections.abc import Mapping
-from typing import Any, Final, NamedTuple
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 import numpy as np
 import torch
@@ -22,6 +22,9 @@ from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.randomness import derive_seed, new_streams
 from meeplezoo.training.runs.league import Matchup, load_opponent
 from meeplezoo.training.runs.settings import PAST, TrainConfig
+
+if TYPE_CHECKING:
+    from meeplezoo.envs.core.gpu_batch import GpuBatch
 
 _HEAD_START: Final = 256  # the most random moves before the first rollout
 
@@ -50,10 +53,15 @@ class SelfBatch:
         self._settings = BatchSettings(
             self.count, config.threads, observer, LEAD, copy=False, compact=compact, starts=[]
         )
+        self._buffers: dict[str, Tensor] = {}
         if gpu:
             from meeplezoo.envs.adapters.gpu_stepper import check_gpu_memory
 
             check_gpu_memory(self._settings, self._rules, gpu)
+
+    def observe_into(self, observations: Tensor) -> None:
+        """For a batch on a GPU, before it starts."""
+        self._buffers["observations"] = observations
 
     def start(self, seed: int) -> None:
         games = InnerBatch.starting(self._rules, new_streams(derive_seed(seed, 1), self.count))
@@ -67,8 +75,9 @@ class SelfBatch:
         self._hold(InnerBatch.from_saved(self._rules, saved))
 
     def begin_rollout(self, past: Policy | None, seed: int) -> None:
-        if not self._gpu and len(rows := _overlong(self._games, self._config)):
-            self._games.restart(rows)
+        self._stepper.synchronize()  # since a graph's steps raise no errors
+        if len(rows := _overlong(self._running, self._config)):
+            self._running.restart(rows)
             self._last = self._stepper.first_step()
 
     def positions(self) -> Positions:
@@ -81,12 +90,14 @@ class SelfBatch:
     def _hold(self, games: InnerBatch) -> None:
         self._games, unused = games, new_streams(0, self.count)
         self._stepper: Stepper
+        self._running: InnerBatch | GpuBatch
         if self._gpu:
             from meeplezoo.envs.adapters.gpu_stepper import GpuStepper
 
-            self._stepper = GpuStepper(self._settings, games, unused, self._gpu)
+            stepper = GpuStepper(self._settings, games, unused, self._gpu, self._buffers)
+            self._stepper, self._running = stepper, stepper.batch
         else:
-            self._stepper = NumpyStepper(self._settings, games, unused)
+            self._stepper, self._running = NumpyStepper(self._settings, games, unused), games
         self._last = self._stepper.first_step()
 
 
@@ -151,7 +162,7 @@ def _give_head_starts(games: InnerBatch, seed: int) -> None:
         games.restart(np.flatnonzero(games.is_over))
 
 
-def _overlong(games: InnerBatch, config: TrainConfig) -> Array:
+def _overlong(games: "InnerBatch | GpuBatch", config: TrainConfig) -> Array:
     """The rows to abandon: several at once, since the whole batch must then be observed again."""
-    lengths, limit = games.field("length"), config.longest_game * games.rules.players
+    lengths, limit = games.lengths, config.longest_game * games.rules.players
     return np.flatnonzero((lengths > 0.75 * limit) & (0 < limit < lengths.max()))

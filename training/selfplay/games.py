@@ -1,5 +1,7 @@
 """The games of a run, which the loop sees as one batch with only the learner's decisions."""
 
+import functools
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -20,6 +22,7 @@ from meeplezoo.training.runs.league import matchups
 from meeplezoo.training.runs.settings import SELF, TrainConfig, keeps_games_on_gpu
 from meeplezoo.training.selfplay.batches import OpponentBatch, SelfBatch
 from meeplezoo.training.selfplay.decisions import CompactReader, Decisions, DenseReader
+from meeplezoo.training.selfplay.graph import Graph
 
 
 class Results(NamedTuple):
@@ -49,18 +52,35 @@ class Games:
             self._reader = CompactReader(observer, num_actions)
         else:
             self._reader = DenseReader(observer, num_actions, self._home)
+        ends = itertools.accumulate((share.num_envs for share in shares), initial=0)
+        self._rows = list(itertools.starmap(slice, itertools.pairwise(ends)))
         self._batches = [
             SelfBatch(one, config, self._gpu)
             if one.opponent == SELF
             else OpponentBatch(one, config)
             for one in shares
         ]
+        # On a GPU the batches observe into one tensor, since joining theirs would be slow.
+        self._observations: Tensor | None = None
+        if self._gpu:
+            self._observations = torch.empty(config.num_envs, observer.size, device=self._gpu)
+            for batch, rows in zip(self._batches, self._rows, strict=True):
+                assert isinstance(batch, SelfBatch)
+                batch.observe_into(self._observations[rows])
         self.seats = rules_of(games[0]).definition.players[-1]
         counts = [share.game.players for share in shares for _ in range(share.num_envs)]
         self.players = torch.tensor(counts, device=device)
         # The lead is scaled before it is learned, so that its value is of the outcome's size.
         of_outcome, self._lead_scale = reward_weights(config.reward, config.score_bonus).tolist()
+        self._move_cost = config.move_cost  # with the lead, so that the outcome's values stay pure
         self.weights = torch.tensor([of_outcome, 1.0], device=device)
+        self._actions = torch.zeros(len(self), dtype=torch.int64, device=self._home)
+        self._results = Results(
+            torch.zeros(len(self), len(REWARDS), self.seats, device=self._home),
+            torch.zeros_like(self._actions, dtype=torch.bool),
+        )
+        steps = [functools.partial(self._step_batch, number) for number in range(len(shares))]
+        self._step_batches = Graph(steps, self._home)
 
     def __len__(self) -> int:
         return len(self.players)
@@ -88,25 +108,27 @@ class Games:
     def decisions(self) -> tuple[Decisions, Tensor]:
         """Those of the learner that are not forced, and the seat that makes each."""
         positions = (batch.positions() for batch in self._batches)
-        observations, masks, movers = map(_together, zip(*positions, strict=True))
+        of_each, *rest = zip(*positions, strict=True)
+        observations: Any = _together(of_each) if self._observations is None else self._observations
+        masks, movers = map(_together, rest)
         if isinstance(self._reader, DenseReader):
             observations, masks = torch.as_tensor(observations), torch.as_tensor(masks)
-        decisions, self._actions = self._reader.read(observations, masks)
+        decisions, self._actions[:] = self._reader.read(observations, masks)
         self._deciding = decisions.games
         return decisions.to(self._device), torch.as_tensor(movers)[decisions.games].to(self._device)
 
     def step(self, chosen: Tensor) -> Results:
         """Make a move in every game. `chosen` has an action for each of the last decisions."""
         self._actions[self._deciding] = chosen.to(self._home, torch.int64)
-        rewards = torch.zeros(len(self), len(REWARDS), self.seats, device=self._home)
-        ended, first = torch.zeros_like(self._actions, dtype=torch.bool), 0
-        for batch in self._batches:
-            rows = slice(first, first + batch.count)
-            outcomes, leads, ended[rows] = map(torch.as_tensor, batch.step(self._actions[rows]))
-            rewards[rows, OUTCOME, : outcomes.shape[1]] = outcomes
-            rewards[rows, LEAD, : leads.shape[1]] = leads * self._lead_scale
-            first = rows.stop
-        return Results(rewards.to(self._device), ended.to(self._device))
+        self._step_batches()
+        return Results(*(part.to(self._device, copy=True) for part in self._results))
+
+    def _step_batch(self, number: int) -> None:
+        (rewards, ended), rows = self._results, self._rows[number]
+        made = self._batches[number].step(self._actions[rows])
+        outcomes, leads, ended[rows] = map(torch.as_tensor, made)
+        rewards[rows, OUTCOME, : outcomes.shape[1]] = outcomes
+        rewards[rows, LEAD, : leads.shape[1]] = leads * self._lead_scale - self._move_cost
 
 
 def _together(parts: Sequence[Any]) -> Any:

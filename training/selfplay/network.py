@@ -14,7 +14,7 @@ from meeplezoo.envs.kit.definition import ActionRows
 from meeplezoo.training.runs.checkpoints import Snapshot
 from meeplezoo.training.runs.torch_tools import dense_layers, through
 from meeplezoo.training.selfplay.decisions import Decisions, Nonzeros, Rows
-from meeplezoo.training.selfplay.sparse import entries_of_product, row_scores, sparse_product
+from meeplezoo.training.selfplay.sparse import row_scores, some_outputs, sparse_product
 
 _FEW_ROWS: Final = 128
 # Shares of the learning rate. Only the head can tell actions without rows apart, and at a higher
@@ -95,9 +95,7 @@ class Network(nn.Module):
         for layer in later:
             sums.append(layer(sums[-1].relu()))
         position = sums[-1].relu()
-        (head,), actions = _linear(self.head), decisions.actions
-        logits = entries_of_product(position, head.weight, decisions.owners, actions)
-        logits = logits + head.bias.index_select(0, actions)
+        logits = some_outputs(_linear(self.head)[0], position, decisions.owners, decisions.actions)
         for scorer, rows in zip(self.rows, decisions.groups, strict=True):
             logits = logits.index_add(0, rows.choices, scorer(rows, position))
         sums.append(self.value[0](position))

@@ -10,6 +10,8 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
+from meeplezoo.training.runs.torch_tools import tensor_cores
+
 MOMENTUM: Final = 0.9
 DECAY: Final = 0.99  # of the squared gradients and of their covariances
 EPSILON: Final = 1e-6
@@ -31,6 +33,11 @@ class Soap(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
+        # Coarse products would drown the directions in which the gradients are small.
+        with tensor_cores(group["params"][0].device, False):
+            self._step(group)
+
+    def _step(self, group: dict[str, Any]) -> None:
         weights = group["params"]
         steps = group["steps"] = group["steps"] + 1
         rate = group["lr"] * min(steps / STEPS_PER_BASIS, 1)  # the first bases are poor

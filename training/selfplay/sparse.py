@@ -3,7 +3,7 @@
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.training.selfplay import kernels
@@ -18,22 +18,31 @@ def sparse_product(sparse: Nonzeros, count: int, matrix: Tensor) -> Tensor:
     """`sparse @ matrix`, where `sparse` has `count` rows."""
     if has_kernels(matrix):
         return _SparseProduct.apply(sparse, count, matrix)  # type: ignore[no-any-return, no-untyped-call]
+    matrix = _padded(matrix)
     dense = matrix.new_zeros(count, len(matrix))
     return dense.index_put_((sparse.rows, sparse.columns), sparse.values) @ matrix
 
 
-def entries_of_product(left: Tensor, right: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
-    """`(left @ right.T)[rows, columns]`."""
-    if has_kernels(left):
-        return _Entries.apply(left, right, rows, columns)  # type: ignore[no-any-return, no-untyped-call]
-    return (left @ right.T)[rows, columns]
+def some_outputs(layer: nn.Linear, inputs: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+    """`layer(inputs)[rows, columns]`."""
+    if has_kernels(inputs):
+        products: Tensor = _Entries.apply(inputs, layer.weight, rows, columns)  # type: ignore[no-untyped-call]
+        return products + layer.bias.index_select(0, columns)
+    outputs = nn.functional.linear(inputs, _padded(layer.weight), _padded(layer.bias))
+    # Here and below, the gradient of plain indexing would sort the indices, which is slow.
+    return outputs.flatten().index_select(0, rows.long() * outputs.shape[1] + columns)
 
 
 def row_scores(rows: Rows, context: Tensor, entry: Tensor, last: Tensor) -> Tensor:
     """`relu(context[rows.owners] + rows.features @ entry) @ last[0]`."""
     if has_kernels(context):
         return _Scores.apply(context, rows.owners, rows.features, entry, last)  # type: ignore[no-any-return, no-untyped-call]
-    return context[rows.owners].addmm(rows.features, entry).relu() @ last[0]
+    return context.index_select(0, rows.owners).addmm_(rows.features, entry).relu_() @ last[0]
+
+
+def _padded(weight: Tensor) -> Tensor:
+    """With rows of zeros up to a multiple of 8, without which a GPU multiplies far more slowly."""
+    return torch.cat([weight, weight.new_zeros(-len(weight) % 8, *weight.shape[1:])])
 
 
 def _array(tensor: Tensor) -> Array:

@@ -12,7 +12,7 @@ from meeplezoo.training.runs.checkpoints import load_checkpoint
 from meeplezoo.training.runs.configuring import stored_form
 from meeplezoo.training.runs.run_folder import CHECKPOINT
 from meeplezoo.training.runs.settings import TrainConfig
-from meeplezoo.training.runs.torch_tools import torch_threads, usable_device
+from meeplezoo.training.runs.torch_tools import tensor_cores, torch_threads, usable_device
 from meeplezoo.training.selfplay.loop import learn
 from meeplezoo.training.selfplay.processes import Processes, joined_processes, own_device
 from meeplezoo.training.selfplay.run import Run
@@ -37,6 +37,7 @@ def train_by_selfplay(
                 stack.enter_context(claim)
                 writer = stack.enter_context(SummaryWriter(str(folder / "tensorboard")))
                 stack.enter_context(run.tracker.keeping(folder, writer, progress))
+            stack.enter_context(tensor_cores(device, True))
             learn(run.games, run.network, run.optimizer, config, run)
         processes.of_each(None)  # so that none returns before the files are written
     return folder / "policy.npz"

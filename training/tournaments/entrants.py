@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Final
 
 from meeplezoo.agents.loading import AgentSpec, class_name, factory_for, load_agent, name_of
+from meeplezoo.agents.text import TextStrategy
 from meeplezoo.envs.core.agent import Agent, copy_agent, remembers
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.strategy import strategy_of
@@ -32,9 +33,12 @@ class Entrant:
     """Whether it runs only our code, so that its errors are never forfeits."""
     is_slow: bool
     """Whether it gains nothing from batches."""
+    is_text: bool
+    """Whether it asks a language model, whose calls are slow and may run at once."""
     remembers: bool
     resets: bool
     seed: int
+    is_timed: bool = True
     copies: dict[int, Agent] = field(default_factory=dict)
 
     def ready(self, game: Game, seed: int) -> Agent:
@@ -63,10 +67,10 @@ class Entrant:
 
 def enter(entrants: Entrants, game: Game, seed: int) -> list[Entrant]:
     specs = enumerate(_by_name(entrants).items())
-    return [_entrant(name, spec, game, derive_seed(seed, 4, n)) for n, (name, spec) in specs]
+    return [new_entrant(name, spec, game, derive_seed(seed, 4, n)) for n, (name, spec) in specs]
 
 
-def _entrant(name: str, spec: AgentSpec, game: Game, seed: int) -> Entrant:
+def new_entrant(name: str, spec: AgentSpec, game: Game, seed: int) -> Entrant:
     agent = load_agent(spec, game, seed)
     named = os.fspath(spec) if isinstance(spec, str | os.PathLike) else None
     strategy = strategy_of(agent)
@@ -77,6 +81,7 @@ def _entrant(name: str, spec: AgentSpec, game: Game, seed: int) -> Entrant:
         build=factory_for(named) if named else None,
         is_ours=strategy is not None and not strategy.runs_user_code,
         is_slow=not (strategy.gains_from_batches if strategy else hasattr(agent, "act_batch")),
+        is_text=isinstance(strategy, TextStrategy),
         remembers=remembers(agent),
         resets=hasattr(agent, "reset"),
         seed=seed,
@@ -97,10 +102,15 @@ def _by_name(entrants: Entrants) -> dict[str, AgentSpec]:
     else:
         raise ValueError(f"entrants must be a list or a dict of agents, not {quoted(entrants)}")
     for name in specs:
-        if not isinstance(name, str) or not 1 <= len(name) <= LONGEST_NAME:
-            raise ValueError(
-                f"an entrant's name must be text, of 1 to {LONGEST_NAME:,} characters, "
-                f"not {quoted(name)}"
-            )
+        check_name(name)
     check_whole("the number of entrants", len(specs), 2, MOST_ENTRANTS)
     return specs
+
+
+def check_name(name: object) -> str:
+    if not isinstance(name, str) or not 1 <= len(name) <= LONGEST_NAME:
+        raise ValueError(
+            f"an entrant's name must be text, of 1 to {LONGEST_NAME:,} characters, "
+            f"not {quoted(name)}"
+        )
+    return name

@@ -3,16 +3,18 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
+from meeplezoo.agents.text import NoMoveError, ProviderError, TextStrategy
 from meeplezoo.envs.adapters.opponents import let_opponents_reply_in_batch
 from meeplezoo.envs.compiler.slot import FORFEIT
 from meeplezoo.envs.core.agent import Agent, choose_for, reset_agent
 from meeplezoo.envs.core.decisions import Decisions
 from meeplezoo.envs.core.game import Game, rules_of
 from meeplezoo.envs.core.inner_batch import InnerBatch
+from meeplezoo.envs.core.strategy import strategy_of
 from meeplezoo.envs.kit.errors import IllegalActionError, quoted
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.randomness import derive_seed, new_stream
@@ -77,6 +79,7 @@ class _Matches:
         # The agents that have been reset for the current group of games.
         self._agents: dict[tuple[int, ...], Agent] = {}
         self._seed = 0
+        self._transcripts: list[dict[str, Any]] = []
 
     def play(self) -> Played:
         remembers = np.array([entrant.remembers for entrant in self._job.entrants])
@@ -86,17 +89,23 @@ class _Matches:
             self._seed = derive_seed(self._job.seed, 3, self._batch.number, number)
             self._agents.clear()
             let_opponents_reply_in_batch(self._games, rows, None, self._move_once)
-        return summed_up(self._games, self._faults)
+        transcripts = sorted(self._transcripts, key=lambda one: one["game"])
+        return summed_up(self._games, self._faults)._replace(transcripts=transcripts)
 
     def _move_once(self, rows: Array) -> None:
         to_move = self._seating[rows, self._players[rows]]
-        for entrant in np.unique(to_move).tolist():
+        waiting = np.unique(to_move).tolist()
+        # A model is asked once all the games wait for one, so that most of its calls run at once.
+        others = [one for one in waiting if not self._job.entrants[one].is_text]
+        for entrant in others or waiting:
             theirs = rows[to_move == entrant]
             self._games.play(theirs, self._moves(entrant, theirs))
 
     def _moves(self, number: int, rows: Array) -> Array:
         """A legal action, or FORFEIT, for each of these games."""
         entrant = self._job.entrants[number]
+        if entrant.is_text:
+            return self._moves_by_text(number, rows)
         if len(rows) > 1 and not entrant.is_slow and number not in self._batch.one_by_one:
             try:
                 actions = self._ask(number, rows)
@@ -105,6 +114,30 @@ class _Matches:
             else:
                 return self._legal_or_forfeit(entrant, rows, actions)
         return np.array([self._move(number, row) for row in rows.tolist()], np.int64)
+
+    def _moves_by_text(self, number: int, rows: Array) -> Array:
+        """No game is asked twice, and the clock is stopped, since a delay is the provider's."""
+        entrant, causes = self._job.entrants[number], {}
+        strategy = strategy_of(self._agent(number, rows[0]))
+        assert isinstance(strategy, TextStrategy)
+        try:
+            actions = strategy.choose(Decisions(self._job.game, self._games, rows))
+        except NoMoveError as error:
+            actions, causes = error.actions, error.causes
+        except ProviderError as error:
+            error.add_note(
+                f"The entrant {quoted(entrant.name)} forfeits nothing. With a folder as `out`, the "
+                "same call goes on from the last whole batch."
+            )
+            raise
+        for index, messages in strategy.transcripts.items():
+            row = int(rows[index])
+            place = {"game": row, "decision": int(self._made[row]), "seat": int(self._players[row])}
+            self._transcripts.append(place | {"entrant": entrant.name, "messages": messages[1:]})
+        for index, cause in causes.items():
+            self._faults[int(rows[index])] = self._fault_for(entrant, IllegalActionError(cause))
+            actions[index] = FORFEIT
+        return actions
 
     def _move(self, number: int, row: int) -> int:
         entrant, rows = self._job.entrants[number], np.array([row])
@@ -120,7 +153,8 @@ class _Matches:
         return FORFEIT
 
     def _ask(self, number: int, rows: Array) -> Array:
-        with self._monitor.asking(number, rows[0] if len(rows) == 1 else MANY, self._made[rows[0]]):
+        monitor = self._monitor if self._job.entrants[number].is_timed else Monitor()
+        with monitor.asking(number, rows[0] if len(rows) == 1 else MANY, self._made[rows[0]]):
             agent = self._agent(number, rows[0])
             return choose_for(agent, Decisions(self._job.game, self._games, rows))
 
@@ -150,6 +184,8 @@ class _Matches:
     def _fault_for(self, entrant: Entrant, error: BaseException) -> Fault:
         if (request := self._stop_requests.behind(error)) is not None:
             raise request
+        if isinstance(error, ProviderError):  # from a text agent inside an agent of the user's
+            raise error
         illegal = isinstance(error, IllegalActionError)
         if self._job.allows_forfeits and not entrant.is_ours:
             cause = str(error) if illegal else f"{type(error).__name__}: {error}"

@@ -7,13 +7,8 @@ import time
 from pathlib import Path
 from typing import Any, Final
 
-import numpy as np
-
-from meeplezoo.envs.core.batch import unwrap_batch
-from meeplezoo.envs.core.decisions import LoneDecision
 from meeplezoo.envs.core.game import Game, load_for
-from meeplezoo.envs.core.strategy import strategy_of
-from meeplezoo.envs.kit.errors import check_choice, check_whole, quoted
+from meeplezoo.envs.kit.errors import check_choice, check_whole
 from meeplezoo.envs.kit.randomness import check_seed
 from meeplezoo.envs.storage import folders
 from meeplezoo.envs.storage.files import write_json
@@ -25,13 +20,11 @@ from meeplezoo.training.tournaments.results.archive import Archive
 from meeplezoo.training.tournaments.results.finished import Finished
 from meeplezoo.training.tournaments.results.result import TournamentResult
 from meeplezoo.training.tournaments.set_up import MOST_GAMES, SETUP_FILE, Setup, read_setup
-from meeplezoo.training.tournaments.workers import backends, ray_tasks
-from meeplezoo.training.tournaments.workers.ray_cluster import import_ray
+from meeplezoo.training.tournaments.workers.playing import Workers, check_seconds, quiet_seconds
 
-MOST_WORKERS: Final = {"local": 256, "ray": 10_000}
 LARGEST_BATCH: Final = 4096
-_BATCHES: Final = "batches"
-_QUIET_SECONDS: Final = 5.0
+_TEXT_BATCH: Final = 32  # an error of the provider loses the batch in hand
+BATCHES: Final = "batches"
 
 
 def tournament(
@@ -41,6 +34,7 @@ def tournament(
     games: int = 1000,
     seed: int = 0,
     challenger: str | None = None,
+    anchor: str | None = None,
     out: str | os.PathLike[str] | None = None,
     on_illegal: str = "forfeit",
     move_timeout: float | None = None,
@@ -62,6 +56,8 @@ def tournament(
         games: How many to play in all. It is rounded up to whole rotations of the seats.
         seed: Decides the schedule, the dice and the agents' choices.
         challenger: The name of an entrant that plays in every game. By default, all play all.
+        anchor: The name of an entrant that is rated 0. The others' ratings and intervals are then
+            those of their differences from it. By default the mean rating is 0.
         out: A folder that keeps the games as they come, and then a report. After a kill, the same
             call goes on from it.
         on_illegal: With "forfeit", an entrant's illegal move, error, crash or timeout loses that
@@ -81,46 +77,50 @@ def tournament(
     """
     game = load_for(tournament, game, options)
     allows_forfeits = check_choice("on_illegal", on_illegal, ("forfeit", "raise")) == "forfeit"
-    check_choice("backend", backend, MOST_WORKERS)
-    if workers is not None:
-        workers = check_whole("workers", workers, 1, MOST_WORKERS[backend])
-    if backend == "ray":
-        import_ray()
+    players = Workers(workers, backend)
     games = _in_rotations(check_whole("games", games, 1, MOST_GAMES), game)
     seed = check_seed(seed)
     entered = enter(entrants, game, seed)
-    if challenger is not None:
-        check_choice("challenger", challenger, [entrant.name for entrant in entered])
-    job = Job(game, entered, seed, allows_forfeits, _check_timeout(move_timeout))
+    for role, name in (("challenger", challenger), ("anchor", anchor)):
+        if name is not None:
+            check_choice(role, name, [entrant.name for entrant in entered])
+    job = Job(game, entered, seed, allows_forfeits, check_seconds("move_timeout", move_timeout))
     size = _in_rotations(_batch_size(batch_size, games, entered), game)
     identities = [entrant.identity() for entrant in entered]
     setup = Setup(game, identities, challenger, games, job.seed, size, job.move_timeout)
     setup.schedule  # noqa: B018 (a schedule that cannot be drawn up is refused before any writing)
-    quiet_until = time.perf_counter() + {None: _QUIET_SECONDS, True: 0.0}.get(progress, math.inf)
+    quiet_until = time.perf_counter() + quiet_seconds(progress)
     if out is None:
-        return TournamentResult(*_play(job, setup, Archive(None), workers, backend, quiet_until))
+        rate = _play(job, setup, archive := Archive(None), players, quiet_until)
+        return TournamentResult(Finished(setup, archive, anchor), rate)
     folder = Path(out).expanduser().absolute()
     _check_folder(folder, setup)
     with folders.locked(folder):
         _check_folder(folder, setup)
         if not (folder / SETUP_FILE).exists():
             write_json(folder / SETUP_FILE, setup.as_json())
-        archive = Archive(folder / _BATCHES)
+        archive = Archive(folder / BATCHES)
         try:
-            finished, rate = _play(job, setup, archive, workers, backend, quiet_until)
+            rate = _play(job, setup, archive, players, quiet_until)
         except BaseException:
             if archive.discard_if_empty():  # nothing was played, so free the folder again
                 (folder / SETUP_FILE).unlink()
             raise
+        finished = Finished(setup, archive, anchor)
         output.write_all(folder, finished, quiet_until)
+        if any(entrant.is_text for entrant in entered):
+            output.write_transcripts(folder, finished)
     return TournamentResult(finished, rate)
 
 
-def load_tournament(folder: str | os.PathLike[str]) -> TournamentResult:
+def load_tournament(
+    folder: str | os.PathLike[str], *, anchor: str | None = None
+) -> TournamentResult:
     """Open a finished tournament again.
 
     Args:
         folder: The folder that was its `out`.
+        anchor: The name of an entrant that is rated 0. By default it is the tournament's own.
 
     Example:
         >>> import meeplezoo as mz
@@ -129,32 +129,22 @@ def load_tournament(folder: str | os.PathLike[str]) -> TournamentResult:
         True
     """
     path = Path(folder).expanduser().absolute()
-    return TournamentResult(Finished(read_setup(path), Archive(path / _BATCHES)))
+    setup = read_setup(path)
+    if (anchor := output.stored_anchor(path) if anchor is None else anchor) is not None:
+        check_choice("anchor", anchor, setup.names)
+    return TournamentResult(Finished(setup, Archive(path / BATCHES), anchor))
 
 
 def _play(
-    job: Job,
-    setup: Setup,
-    archive: Archive,
-    workers: int | None,
-    backend: str,
-    quiet_until: float,
-) -> tuple[Finished, float | None]:
-    """Play the batches that the archive lacks. Also returns how many games a second that was."""
+    job: Job, setup: Setup, archive: Archive, workers: Workers, quiet_until: float
+) -> float | None:
+    """Play the batches that the archive lacks. Returns how many games a second that was."""
     archive.prepare()
     missing = [number for number in setup.batches if number not in archive]
     batches = (Batch(number, setup.schedule.part(setup.games_of(number))) for number in missing)
     if not missing:
-        return Finished(setup, archive), None
-    has_factory = job.allows_forfeits and any(entrant.build for entrant in job.entrants)
-    if backend == "ray" or (workers or 1) > 1:
-        _compile_once(job)
-    if backend == "ray":
-        results = ray_tasks.on_ray(job, batches, workers)
-    elif workers or job.move_timeout or has_factory:
-        results = backends.in_local_workers(job, batches, min(workers or 1, len(missing)))
-    else:
-        results = backends.in_this_process(job, batches)
+        return None
+    results = workers.play(job, batches, len(missing))
     began, before, played = time.perf_counter(), setup.games - sum(map(setup.size_of, missing)), 0
     wait = quiet_until - began
     with contextlib.closing(results), progress_meter(setup.games, "games", wait) as report:
@@ -163,16 +153,7 @@ def _play(
             played += setup.size_of(number)
             rate = played / (time.perf_counter() - began)
             report(before + played, f"{rate:,.{0 if rate >= 100 else 1}f} a second")
-    return Finished(setup, archive), rate
-
-
-def _compile_once(job: Job) -> None:
-    """Fill Numba's cache, so that the workers of this machine need not each compile the game."""
-    state, nothing = job.game.new_state(seed=0), np.zeros(0, np.int64)
-    unwrap_batch(job.game.batch([state])).apply(nothing, nothing)
-    for entrant in job.entrants:
-        if entrant.is_ours and (strategy := strategy_of(entrant.agent)) and not state.is_over:
-            strategy.compile(LoneDecision(state.view()))
+    return rate
 
 
 def _in_rotations(games: int, game: Game) -> int:
@@ -183,18 +164,11 @@ def _batch_size(asked: object, games: int, entrants: list[Entrant]) -> int:
     """Large enough to keep a network busy, yet small enough to share out and to play again."""
     if asked is not None:
         return check_whole("batch_size", asked, 1, LARGEST_BATCH)
+    if any(entrant.is_text for entrant in entrants):
+        return _TEXT_BATCH
     if any(entrant.is_slow for entrant in entrants):
         return max(math.isqrt(games) // 3, 1)
     return min(max(4 * math.isqrt(games), 64), 1000)
-
-
-def _check_timeout(seconds: Any) -> float | None:
-    if seconds is None:
-        return None
-    is_number = isinstance(seconds, int | float | np.number) and not isinstance(seconds, bool)
-    if not (is_number and 0 < seconds < math.inf):
-        raise ValueError(f"move_timeout must be a number of seconds above 0, not {quoted(seconds)}")
-    return float(seconds)
 
 
 def _check_folder(folder: Path, setup: Setup) -> None:

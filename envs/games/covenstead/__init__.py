@@ -38,9 +38,11 @@ COVENSTEAD = GameDefinition(
     normalize=keys.normalize,
     encodings=encoders.ENCODINGS | {"tactical": tactics.ENCODING},
     action_name=names.action_name,
+    other_names=names.other_names,
     outcome_name=names.outcome_name,
     text=text.text,
     tint=text.tint,
     draw=drawing.draw,
+    draw_choices=drawing.draw_choices,
     ending=ending.ending,
 )

@@ -1,10 +1,11 @@
 """Covenstead as a picture. The landscape shrinks as it grows, so the frame keeps its size."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from meeplezoo.envs.games.covenstead import board, tile_art
 from meeplezoo.envs.games.covenstead.features import feature_of, leaders, root_at, worth
-from meeplezoo.envs.games.covenstead.layout import CHAIRS, Config, Position
+from meeplezoo.envs.games.covenstead.layout import CHAIRS, MEEPLE, PLACE, RITUAL, Config, Position
 from meeplezoo.envs.games.covenstead.tiles import CENTRE, HALF_EDGE, LETTERS, NONE, distinct_turns
 from meeplezoo.envs.kit import Move, counted, drawing
 from meeplezoo.envs.kit.drawing import (
@@ -33,15 +34,94 @@ def draw(pos: Position, config: Config, seat: int | None, latest: Sequence[Move]
         yield _ritual(pos, config)
 
 
-def _landscape(pos: Position) -> Iterator[str]:
+def draw_choices(pos: Position, config: Config, legal: drawing.Legal) -> Iterator[str]:
+    actions = legal()
+    if pos.in_hand != NONE:
+        yield from _placements(pos, actions)
+        return
+    last, frame = pos.laid - 1, _frame(pos)
+    design, turns = int(pos.design[last]), int(pos.turns[last])
+    spots = []
+    for action in actions:
+        if action < RITUAL:
+            port = action - MEEPLE - 4 * (action - MEEPLE >= 4)
+            x, y = tile_art.meeple_spot(design, turns, port)
+            spots.append(drawing.choice(circle(x, y, 13, "none"), action))
+        elif action == RITUAL:
+            yield drawing.choice(circle(*_chair(pos.seated), 20, "none"), action)
+    if spots:  # also in the panel, since the landscape's tiles grow small
+        yield frame.on_cell(int(pos.x[last]), int(pos.y[last]), "".join(spots))
+        yield placed(
+            PANEL_LEFT + 162, TOP + 420, tile_art.tile(design, turns) + "".join(spots), 0.8
+        )
+
+
+def _placements(pos: Position, actions: Sequence[int]) -> Iterator[str]:
+    """A rotation is selected, and shows the tile wherever it then fits."""
+    frame, outline = _frame(pos), rect(-46, -46, 92, 92, "none", rx=6)
+    fits: dict[int, dict[int, int]] = {}
+    for action in actions:
+        cell, turns = divmod(action - PLACE, 4)
+        fits.setdefault(cell, {})[turns] = action
+    rotations = sorted({turns for of_cell in fits.values() for turns in of_cell})
+    for number, turns in enumerate(rotations):
+        in_hand = drawing.selector(outline, f"r{turns}", selected=not number)
+        yield placed(*_place_in_hand(turns), in_hand, 0.72)
+        tile, parts = element("g", tile_art.tile(int(pos.in_hand), turns), opacity=0.75), []
+        for cell, of_cell in fits.items():
+            shape = drawing.selector(outline, f"r{min(of_cell)}")
+            if turns in of_cell:
+                shape = drawing.choice(tile + outline, of_cell[turns])
+            parts.append(frame.on_cell(*board.cell_place(pos, cell), shape))
+        if len(rotations) > 1:
+            box = (254, 8, 140, 42)  # in the heading, where it covers no cell
+            button = rect(*box, drawing.CARD, rx=8) + text(324, 29, "Turn the tile", 18, "middle")
+            button += rect(*box, "none", rx=8)
+            parts.append(drawing.selector(button, f"r{rotations[(number + 1) % len(rotations)]}"))
+        yield drawing.when(f"r{turns}", "".join(parts))
+
+
+class _Frame(NamedTuple):
+    columns: range
+    rows: range
+    cell: float
+
+    @property
+    def corner(self) -> drawing.Point:
+        return 324 - self.cell * len(self.columns) / 2, TOP + 273 - self.cell * len(self.rows) / 2
+
+    def centre(self, x: int, y: int) -> drawing.Point:
+        left, top = self.corner
+        return left + self.cell * (x + 0.5 - self.columns[0]), top + self.cell * (
+            y + 0.5 - self.rows[0]
+        )
+
+    def on_cell(self, x: int, y: int, content: str) -> str:
+        return placed(*self.centre(x, y), content, self.cell / 100)
+
+
+def _frame(pos: Position) -> _Frame:
     xs, ys = (values[: pos.laid].tolist() for values in (pos.x, pos.y))
     columns, rows = (range(min(values) - 1, max(values) + 2) for values in (xs, ys))
     cell = min(574 / max(len(columns), _FEWEST_CELLS), 546 / max(len(rows), _FEWEST_CELLS))
-    left, top = 324 - cell * len(columns) / 2, TOP + 273 - cell * len(rows) / 2
+    return _Frame(columns, rows, cell)
+
+
+def _place_in_hand(turns: int) -> drawing.Point:
+    return PANEL_LEFT + 48 + 76 * turns, TOP + 411
+
+
+def _chair(number: int) -> drawing.Point:
+    return PANEL_LEFT + 37 + 50 * number, TOP + 522
+
+
+def _landscape(pos: Position) -> Iterator[str]:
+    xs, ys = (values[: pos.laid].tolist() for values in (pos.x, pos.y))
+    frame = _frame(pos)
+    (columns, rows, cell), (left, top), origin = frame, frame.corner, frame.centre(0, 0)
     yield rect(left, top, cell * len(columns), cell * len(rows), drawing.CARD, stroke=RULE)
     yield drawing.axis_labels(left, top, cell, list(map(str, columns)), list(map(str, rows)))
     # Tiles are drawn in their own units, so that a replay can store each one once.
-    origin = left + cell * (0.5 - columns[0]), top + cell * (0.5 - rows[0])
     yield f'<g transform="translate({origin[0]:.2f} {origin[1]:.2f}) scale({cell / 100:.4f})">'
     for tile, (x, y) in enumerate(zip(xs, ys, strict=True)):
         yield placed(100 * x, 100 * y, tile_art.tile(int(pos.design[tile]), int(pos.turns[tile])))
@@ -98,8 +178,8 @@ def _in_hand(pos: Position) -> str:
     title = f"Tile {LETTERS[held]} in hand" if held != NONE else "No tile in hand"
     parts = [drawing.card(top, 114, f"{title}, {pos.tiles_left} more to draw")]
     for turns in distinct_turns(held) if held != NONE else ():
-        x = PANEL_LEFT + 48 + 76 * turns
-        parts.append(placed(x, top + 61, tile_art.tile(held, turns), 0.6))
+        x, y = _place_in_hand(turns)
+        parts.append(placed(x, y, tile_art.tile(held, turns), 0.6))
         parts.append(text(x, top + 102, f"r{turns}", 12, "middle"))
     return "".join(parts)
 
@@ -108,11 +188,9 @@ def _ritual(pos: Position, config: Config) -> str:
     top = TOP + 470
     parts = [drawing.card(top, drawing.BOTTOM - top, "The ritual's seats, and their values")]
     for chair in range(CHAIRS):
-        x, is_victim = PANEL_LEFT + 37 + 50 * chair, chair == pos.victim
-        parts.append(
-            circle(x, top + 52, 20, "#e9dff0", stroke=INK, stroke_width=4 if is_victim else 1)
-        )
+        (x, y), is_victim = _chair(chair), chair == pos.victim
+        parts.append(circle(x, y, 20, "#e9dff0", stroke=INK, stroke_width=4 if is_victim else 1))
         if chair < pos.seated:
-            parts.append(placed(x, top + 52, tile_art.meeple(int(pos.sitters[chair])), 0.85))
+            parts.append(placed(x, y, tile_art.meeple(int(pos.sitters[chair])), 0.85))
         parts.append(text(x, top + 85, config.seat_values[chair], 13, "middle", font_weight="bold"))
     return "".join(parts)

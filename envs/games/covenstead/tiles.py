@@ -90,6 +90,10 @@ EDGE_KIND: Final = np.where(
 ).astype(np.int8)
 
 
+def look_of(design: int, turns: int) -> set[tuple[object, ...]]:
+    return {segment[:3] for segment in SEGMENTS[design][turns]}
+
+
 def _fitting_turns() -> Array:
     """For a design and a cell's demands, a bit for each rotation that fits.
 
@@ -99,7 +103,7 @@ def _fitting_turns() -> Array:
     demands = np.arange(256)[:, np.newaxis] >> 2 * np.arange(4) & 3
     table = np.zeros((DESIGNS, 256), np.int8)
     for design in range(DESIGNS):
-        looks = [{segment[:3] for segment in segments} for segments in SEGMENTS[design]]
+        looks = [look_of(design, turns) for turns in range(4)]
         for turns in range(4):
             if looks.index(looks[turns]) == turns:
                 fits = ((demands == 0) | (demands == 1 + EDGE_KIND[design, turns])).all(axis=1)

@@ -42,5 +42,6 @@ HUNUNGA = GameDefinition(
     text=text.text,
     tint=text.tint,
     draw=drawing.draw,
+    draw_choices=drawing.draw_choices,
     ending=ending.ending,
 )

@@ -7,12 +7,18 @@ from typing import Final
 from meeplezoo.envs.games.hununga.layout import (
     NONE,
     OBJECTIVE_SQUARES,
+    PASS,
     PRIEST,
+    RAISE,
+    REROLL,
     RESURRECTION_SQUARES,
     SIDE,
     SQUARES,
+    TO,
+    USE,
     Config,
     Position,
+    turned,
 )
 from meeplezoo.envs.games.hununga.names import FILES, SQUARE_NAMES
 from meeplezoo.envs.kit import GAME_OVER, Move, drawing
@@ -45,6 +51,58 @@ def draw(pos: Position, config: Config, seat: int | None, latest: Sequence[Move]
         yield _side(pos, config, owner)
     yield _dice(pos)
     yield _key()
+
+
+def draw_choices(pos: Position, config: Config, legal: drawing.Legal) -> Iterator[str]:
+    """A piece is selected, and then a square that one of the dice takes it to."""
+    uses: dict[int, list[int]] = {}
+    for action in legal():
+        if action < TO:
+            uses.setdefault(turned(action % SQUARES, pos.player), []).append(action)
+        elif action < RAISE:
+            yield drawing.choice(_outline(*_centre(turned(action % SQUARES, pos.player))), action)
+        elif action < REROLL:
+            lost = _lost(pos, pos.player).index(action - RAISE + 1)
+            yield drawing.choice(circle(*_place_of_lost(pos.player, lost), 12, "none"), action)
+        elif action < PASS:
+            x, y = _place_of_die(action - REROLL)
+            label = text(x, y + 46, "reroll", 13, "middle")
+            yield drawing.choice(label + _outline(x, y), action)
+    for square in uses:
+        yield drawing.selector(_outline(*_centre(square)), SQUARE_NAMES[square])
+    for square, actions in uses.items():
+        yield drawing.when(SQUARE_NAMES[square], "".join(_destinations(pos, actions, legal)))
+
+
+def _destinations(pos: Position, uses: Sequence[int], legal: drawing.Legal) -> Iterator[str]:
+    """Each shows its die. A square that both dice reach is split between them."""
+    ways: dict[int, list[tuple[int, int]]] = {}
+    for use in uses:
+        for action in legal(use):
+            ways.setdefault(turned(action % SQUARES, pos.player), []).append((use, action))
+    for square, pairs in ways.items():
+        (x, y), width = _centre(square), (_CELL - 6) / len(pairs)
+        for number, (use, action) in enumerate(pairs):
+            left = x - (_CELL - 6) / 2 + number * width
+            die = drawing.die(left + 11, y + 20, 16, int(pos.dice[(use - USE) // SQUARES]))
+            outline = rect(left, y - (_CELL - 6) / 2, width, _CELL - 6, "none", rx=6)
+            yield drawing.choice(die + outline, use, action)
+
+
+def _outline(x: float, y: float) -> str:
+    return rect(x - _CELL / 2 + 3, y - _CELL / 2 + 3, _CELL - 6, _CELL - 6, "none", rx=6)
+
+
+def _lost(pos: Position, owner: int) -> list[int]:
+    return [kind for kind in range(1, PRIEST + 1) for _ in range(pos.captured[owner, kind])]
+
+
+def _place_of_lost(owner: int, number: int) -> Point:
+    return PANEL_LEFT + 58 + 22 * number, TOP + 128 * (1 - owner) + 92
+
+
+def _place_of_die(die: int) -> Point:
+    return PANEL_LEFT + 112 + 100 * die, TOP + 322
 
 
 def _centre(square: int) -> Point:
@@ -125,10 +183,10 @@ def _side(pos: Position, config: Config, owner: int) -> str:
             drawing.die(left + 170, top + 55, 17, 0)
             + text(left + 186, top + 55, "reroll token", 13)
         )
-    lost = [kind for kind in range(1, PRIEST + 1) for _ in range(pos.captured[owner, kind])]
+    lost = _lost(pos, owner)
     parts.append(text(left, top + 92, "lost:" if lost else "lost: none", 13, fill=FAINT))
     parts += [
-        drawing.token(owner, left + 44 + 22 * n, top + 92, 9.5, kind) for n, kind in enumerate(lost)
+        drawing.token(owner, *_place_of_lost(owner, n), 9.5, kind) for n, kind in enumerate(lost)
     ]
     return "".join(parts)
 
@@ -137,8 +195,8 @@ def _dice(pos: Position) -> str:
     top, over = TOP + 256, pos.player == GAME_OVER
     parts = [drawing.card(top, 130, "Dice" if over else f"player_{pos.mover}'s dice")]
     for die in range(0 if over else 2):
-        x, in_use = PANEL_LEFT + 112 + 100 * die, pos.piece != NONE and die == pos.die
-        parts.append(drawing.die(x, top + 66, 56, int(pos.dice[die]), faded=bool(pos.spent[die])))
+        (x, y), in_use = _place_of_die(die), pos.piece != NONE and die == pos.die
+        parts.append(drawing.die(x, y, 56, int(pos.dice[die]), faded=bool(pos.spent[die])))
         note = "in use" if in_use else "spent" if pos.spent[die] else ""
         parts.append(text(x, top + 112, note, 13, "middle"))
     return "".join(parts)

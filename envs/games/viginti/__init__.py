@@ -43,5 +43,6 @@ VIGINTI = GameDefinition(
     text=text.text,
     tint=text.tint,
     draw=drawing.draw,
+    draw_choices=drawing.draw_choices,
     ending=ending.ending,
 )

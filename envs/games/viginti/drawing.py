@@ -7,6 +7,7 @@ from typing import Final, NamedTuple
 
 from meeplezoo.envs.games.viginti.layout import (
     BLACK_CUBE,
+    CUBE,
     D12,
     D20,
     FULL_PAD,
@@ -14,6 +15,7 @@ from meeplezoo.envs.games.viginti.layout import (
     PAWN_ON_DOUBLES,
     PLACING,
     RED,
+    SQUARE,
     WHITE_CUBE,
     YELLOW,
     Config,
@@ -57,7 +59,7 @@ class _Grid(NamedTuple):
 
 
 def draw(pos: Position, config: Config, seat: int | None, latest: Sequence[Move]) -> Iterator[str]:
-    grid = _Grid(int(config.ranks), int(config.files), config.colour[: config.area].tobytes())
+    grid = _grid_of(config)
     yield _board(grid)
     yield _walk(pos, config, grid, latest)
     for cube in (BLACK_CUBE, WHITE_CUBE):
@@ -74,6 +76,28 @@ def draw(pos: Position, config: Config, seat: int | None, latest: Sequence[Move]
         yield circle(*grid.centre(pos.walker), 0.62 * grid.cell, "none", stroke=INK, stroke_width=3)
     yield _turn(pos, config)
     yield _key()
+
+
+def draw_choices(pos: Position, config: Config, legal: drawing.Legal) -> Iterator[str]:
+    grid = _grid_of(config)
+
+    def on(square: int, *actions: int) -> str:
+        (x, y), side = grid.centre(square), grid.cell - 2
+        return drawing.choice(rect(x - side / 2, y - side / 2, side, side, "none", rx=4), *actions)
+
+    for action in legal():
+        if action >= SQUARE:
+            yield on(action - SQUARE, action)
+        elif action == CUBE:
+            yield on(config.homes[BLACK_CUBE if pos.d20 == BLACK_CUBE_ROLL else WHITE_CUBE], action)
+        else:  # the distance is rolled before a pawn is picked, so any pawn stands for them all
+            yield from (
+                on(one, action) for one in pos.squares[pos.mover, : pos.standing[pos.mover]]
+            )
+
+
+def _grid_of(config: Config) -> _Grid:
+    return _Grid(int(config.ranks), int(config.files), config.colour[: config.area].tobytes())
 
 
 @functools.lru_cache(maxsize=8)

@@ -42,10 +42,12 @@ WIRAQOCHA = GameDefinition(
     normalize=keys.normalize,
     encodings=encoders.ENCODINGS | {"tactical": tactics.ENCODING},
     action_name=names.action_name,
+    other_names=names.other_names,
     outcome_name=names.outcome_name,
     text=text.text,
     tint=text.tint,
     draw=drawing.draw,
+    draw_choices=drawing.draw_choices,
     ending=ending.ending,
     secrets=Secrets(resample=hidden.resample, seen_as=hidden.seen_as, whole=encoders.WHOLE),
 )

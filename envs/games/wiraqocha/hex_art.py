@@ -1,7 +1,7 @@
 """Wiraqocha's valley as a picture: hexes, what they yield, and what stands on them."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Final
 
 from meeplezoo.envs.games.wiraqocha import parts, words
@@ -22,7 +22,8 @@ _RADIUS: Final = _WIDE / 3**0.5
 _SHRINES: Final = {parts.ORACLE: "Oracle", parts.DEMONS_CAVE: "Cave", parts.SANCTUARY: "Sanctuary"}
 
 
-def valley(pos: Position, config: Config) -> Iterator[str]:
+def _placing(config: Config) -> Callable[[int, str], str]:
+    """What puts a hex's content on the hex of that number."""
     count = int(config.tiles).bit_count()
     rows, columns = config.row[:count].tolist(), config.column[:count].tolist()
     wide, tall = _WIDE * (max(columns) / 2 + 1), _RADIUS * (1.5 * max(rows) + 2)
@@ -33,6 +34,16 @@ def valley(pos: Position, config: Config) -> Iterator[str]:
         y = _RADIUS * (1.5 * rows[number] + 1) - tall / 2
         return placed(312 + scale * x, TOP + HEIGHT / 2 + scale * y, content, scale)
 
+    return on_hex
+
+
+def choice_of(pos: Position, config: Config, tile: int, action: int) -> str:
+    outline = polygon(drawing.corners(0, 0, _RADIUS - 5, 6), "none")
+    return _placing(config)(pos.hex_of[tile], drawing.choice(outline, action))
+
+
+def valley(pos: Position, config: Config) -> Iterator[str]:
+    on_hex, count = _placing(config), int(config.tiles).bit_count()
     yield "".join(on_hex(number, _hex(drawing.RULE, opacity=0.4)) for number in range(count))
     for tile in range(parts.TILES):
         if has(pos.valley, tile):

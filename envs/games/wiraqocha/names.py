@@ -1,5 +1,8 @@
 """The names of Wiraqocha's moves."""
 
+import itertools
+from collections.abc import Iterator
+
 from meeplezoo.envs.games.wiraqocha import layout
 from meeplezoo.envs.games.wiraqocha.layout import Config, Position
 from meeplezoo.envs.games.wiraqocha.parts import (
@@ -26,6 +29,14 @@ def action_name(pos: Position, config: Config, seat: int, action: int) -> str:
     if action < layout.PRIESTS_DIE:
         return f"die {action - layout.DIE + 1}"
     return _LAST_ACTIONS[action - layout.PRIESTS_DIE]
+
+
+def other_names(pos: Position, config: Config, seat: int, action: int) -> Iterator[str]:
+    """A run by its faces in any order, since dice are paid from high to low."""
+    word, _, tile = action_name(pos, config, seat, action).partition(" ")
+    if tile.count("-") == 2:
+        _, *others = itertools.permutations(tile.split("-"))
+        yield from (f"{word} {'-'.join(faces)}" for faces in others)
 
 
 def outcome_name(pos: Position, config: Config, outcome: int) -> str:

@@ -3,6 +3,7 @@
 Each drawing function returns SVG as a string, so pictures are built by joining strings.
 """
 
+from meeplezoo.envs.kit.drawing.choices import Legal, choice, selector, when
 from meeplezoo.envs.kit.drawing.shapes import (
     Point,
     circle,
@@ -56,11 +57,13 @@ __all__ = [
     "RULE",
     "TOP",
     "WHITE",
+    "Legal",
     "Point",
     "Tint",
     "arrow",
     "axis_labels",
     "card",
+    "choice",
     "circle",
     "corners",
     "die",
@@ -77,6 +80,8 @@ __all__ = [
     "seat_card",
     "seat_colour",
     "seat_style",
+    "selector",
     "text",
     "token",
+    "when",
 ]

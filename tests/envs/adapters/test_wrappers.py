@@ -36,7 +36,7 @@ def test_a_wrapper_can_end_the_game_by_setting_truncations(whom):
 def test_vector_environments_leave_each_others_metadata_alone():
     mode = gymnasium.vector.AutoresetMode
     first, _ = (
-        gymnasium.make_vec("meeplezoo/bluff-v0", 2, vector_kwargs={"autoreset_mode": one})
+        gymnasium.make_vec("meeplezoo/bluff-v0", 2, "sync", vector_kwargs={"autoreset_mode": one})
         for one in (mode.SAME_STEP, mode.NEXT_STEP)
     )
     assert first.metadata["autoreset_mode"] == mode.SAME_STEP

@@ -162,6 +162,19 @@ def test_one_run_mixes_player_counts_and_options_and_reports_each(tmp_path, algo
     assert "5 players" in (tmp_path / "curve.svg").read_text()
 
 
+def test_a_moves_cost_falls_on_every_seat_and_leaves_the_outcome_alone(hununga):
+    from meeplezoo.training.selfplay.games import Games
+
+    def rewards(cost):
+        config = mz.training.TrainConfig(algorithm="selfplay", opponent="self", move_cost=cost)
+        games = Games([hununga], config, torch.device("cpu"))
+        games.start(0)
+        decisions, _ = games.decisions()
+        return games.step(decisions.actions[decisions.offsets[:-1]]).rewards
+
+    assert (rewards(0.25) - rewards(0)).unique(dim=0).tolist() == [[[0, 0], [-0.25, -0.25]]]
+
+
 def test_no_game_runs_on_past_longest_game_by_more_than_a_rollout(tmp_path):
     def longest(folder, **settings):
         train("wiraqocha", out=folder, **QUICK | {"evaluations": 0}, **settings)
@@ -345,6 +358,7 @@ def test_games_on_an_emulated_gpu_give_the_policy_that_the_cpus_give(tmp_path):
     import emulated_gpu
 
     settings = QUICK | {"steps": 128, "num_envs": 4, "batch_size": 16}
+    settings |= {"longest_game": 20, "option_sets": [{}, {"points_to_win": 2}]}
     train("hununga", out=tmp_path / "cpu", **settings)
     with (
         emulated_gpu.standing_in(emulated_gpu.EmulatedGpu),
@@ -355,6 +369,29 @@ def test_games_on_an_emulated_gpu_give_the_policy_that_the_cpus_give(tmp_path):
     for name, values in np.load(tmp_path / "gpu" / "last.npz").items():
         if name != "meeplezoo":
             assert values == pytest.approx(np.load(tmp_path / "cpu" / "last.npz")[name], abs=1e-3)
+
+
+@pytest.mark.gpu
+def test_games_in_a_cuda_graph_are_those_of_the_cpu():
+    from meeplezoo.training.selfplay.games import Games
+
+    config = mz.training.TrainConfig.for_game(
+        "hununga", algorithm="selfplay", num_envs=300, longest_game=20
+    )
+    variants = [mz.load_game("hununga", points_to_win=points) for points in (1, 2, 3)]
+    both = [Games(variants, config, torch.device(name)) for name in ("cpu", "cuda:0")]
+
+    def play(games):
+        games.start(0)
+        for _ in range(10):
+            games.begin_rollout(None, 0)
+            for _ in range(10):
+                decisions, movers = games.decisions()
+                results = games.step(decisions.actions[decisions.offsets[1:] - 1])
+                yield [decisions.actions, *decisions.board, movers, *results]
+
+    expected, ours = (list(play(games)) for games in both)
+    torch.testing.assert_close(ours, expected, check_device=False)
 
 
 @pytest.mark.gpu

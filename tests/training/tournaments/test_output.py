@@ -166,3 +166,20 @@ def test_writing_the_files_shows_progress(tmp_path, capsys, progress):
     mz.tournament("hununga", ["random"] * 2, games=2, max_turns=1, out=tmp_path, progress=progress)
     shown = capsys.readouterr().err
     assert ("2/2 rows of games.csv" in shown, " frames of replays" in shown) == (progress,) * 2
+
+
+def test_an_anchor_is_rated_zero_and_the_others_by_their_differences(tmp_path):
+    entrants = ["ppo", "heuristic", "random"]
+    plain = mz.tournament("hununga", entrants, games=60, out=tmp_path)
+    anchored = mz.tournament("hununga", entrants, games=60, out=tmp_path, anchor="heuristic")
+    assert anchored.games_per_second is None
+    ppo, heuristic, random = ([r["rating"], r["low"], r["high"]] for r in anchored.ratings)
+    above, _, below = (
+        [p["difference"], p["difference_low"], p["difference_high"]] for p in plain.pairwise
+    )
+    assert (ppo, heuristic, random) == (above, [0, 0, 0], [-below[0], -below[2], -below[1]])
+    assert "with heuristic at zero" in (tmp_path / "report.html").read_text("utf-8")
+    assert load_tournament(tmp_path).ratings == anchored.ratings
+    assert load_tournament(tmp_path, anchor="ppo").ratings[0]["rating"] == 0
+    with pytest.raises(ValueError, match="unknown anchor 'heuristics'"):
+        mz.tournament("hununga", entrants, anchor="heuristics")

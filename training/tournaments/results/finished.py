@@ -13,12 +13,12 @@ from meeplezoo.training.tournaments.set_up import Setup
 
 
 class Finished:
-    def __init__(self, setup: Setup, archive: Archive) -> None:
-        self.setup, self.game = setup, setup.game
+    def __init__(self, setup: Setup, archive: Archive, anchor: str | None = None) -> None:
+        self.setup, self.game, self.anchor = setup, setup.game, anchor
         self.rows = GameRows(setup, archive)
-        self.ratings, self.pairwise = standings.standings(setup.names, self.rows)
+        self.ratings, self.pairwise = standings.standings(setup.names, self.rows, anchor)
         self.forfeits = standings.forfeits(setup.names, self.rows)
-        self._archive = archive
+        self.archive = archive
 
     @functools.cached_property
     def balance(self) -> dict[str, Any]:
@@ -26,7 +26,7 @@ class Finished:
 
     def replay(self, number: int) -> State:
         batch, place = divmod(number, self.setup.batch_size)
-        played = self._archive.get(batch, self.setup.size_of(batch), with_moves=True)
+        played = self.archive.get(batch, self.setup.size_of(batch), with_moves=True)
         lengths = played.columns["moves"]
         state = self.game.new_state(int(self.setup.schedule.seeds[number]))
         for move in played.moves[lengths[:place].sum() :][: lengths[place]].tolist():
@@ -36,3 +36,12 @@ class Finished:
     def record(self, number: int) -> dict[str, Any]:
         names = [self.setup.names[entrant] for entrant in self.rows.seating[number]]
         return self.replay(number).record() | {"names": names}
+
+    def transcript(self, number: int) -> list[dict[str, Any]]:
+        batch = number // self.setup.batch_size
+        return [one for one in self.transcripts(batch) if one["game"] == number]
+
+    def transcripts(self, batch: int) -> list[dict[str, Any]]:
+        first, size = self.setup.games_of(batch).start, self.setup.size_of(batch)
+        kept = self.archive.get(batch, size, with_moves=True).transcripts
+        return [one | {"game": first + one["game"]} for one in kept]

@@ -3,11 +3,13 @@
 All are made from the batches, so one that cannot be written is only warned of.
 """
 
+import contextlib
 import csv
 import functools
 import importlib.metadata
 import io
 import itertools
+import json
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -15,7 +17,7 @@ from typing import Final
 
 from meeplezoo.envs.core.state import unwrap_state
 from meeplezoo.envs.rendering import replay_page
-from meeplezoo.envs.storage.files import side_file, write_chunks, write_json
+from meeplezoo.envs.storage.files import read_json, side_file, write_chunks, write_json
 from meeplezoo.envs.storage.folders import clear_drafts
 from meeplezoo.training.reporting.display import as_cell, progress_meter
 from meeplezoo.training.tournaments.results.finished import Finished
@@ -23,6 +25,8 @@ from meeplezoo.training.tournaments.results.report import page
 from meeplezoo.training.tournaments.results.samples import samples
 
 _ROWS_AT_ONCE: Final = 4096
+_RESULTS: Final = "results.json"
+_MOST_BYTES: Final = 64 << 20
 
 
 def write_all(folder: Path, finished: Finished, quiet_until: float) -> None:
@@ -31,14 +35,22 @@ def write_all(folder: Path, finished: Finished, quiet_until: float) -> None:
         name: getattr(finished, name) for name in ("ratings", "pairwise", "forfeits", "balance")
     }
     version = {"meeplezoo": importlib.metadata.version("meeplezoo")}
+    anchor = {} if finished.anchor is None else {"anchor": finished.anchor}
     with side_file():
-        write_json(folder / "results.json", finished.setup.as_json() | version | tables)
+        write_json(folder / _RESULTS, finished.setup.as_json() | version | anchor | tables)
     rows = len(finished.rows)
     with side_file(), progress_meter(rows, "rows of games.csv", _wait(quiet_until)) as report:
         write_chunks(folder / "games.csv", _csv_chunks(finished, report))
     written = _write_replays(folder / "replays", finished, quiet_until)
     with side_file():
         write_chunks(folder / "report.html", [page(finished, written).encode()])
+
+
+def stored_anchor(folder: Path) -> str | None:
+    """It changes no game, so it is no part of the set-up, and the results alone have it."""
+    with contextlib.suppress(OSError, ValueError, AttributeError):  # the batches do without them
+        return read_json("the results", folder / _RESULTS, _MOST_BYTES).get("anchor")  # type: ignore[no-any-return]
+    return None
 
 
 def _wait(until: float) -> float:
@@ -60,6 +72,15 @@ def _as_csv(rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue().encode()
+
+
+def write_transcripts(folder: Path, finished: Finished) -> None:
+    """It reads every batch again, so it is only for tournaments with a text agent."""
+    every = itertools.chain.from_iterable(map(finished.transcripts, finished.setup.batches))
+    lines = (json.dumps(one).encode() + b"\n" for one in every)
+    if first := next(lines, None):
+        with side_file():
+            write_chunks(folder / "transcripts.jsonl", itertools.chain([first], lines))
 
 
 def _write_replays(folder: Path, finished: Finished, quiet_until: float) -> dict[int, str]:

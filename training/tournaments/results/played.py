@@ -3,7 +3,7 @@
 import io
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Final, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from meeplezoo.envs.kit.layout import Array
 
 NOBODY: Final = -1
 _TEXTS: Final = "texts"
+_TRANSCRIPTS: Final = "transcripts"
 _ENDING: Final = "ending."
 
 
@@ -29,6 +30,8 @@ class Played(NamedTuple):
     """What the game says of how it was won: None or NaN where it was not."""
     moves: Array
     """The decisions of one game after another."""
+    transcripts: Sequence[dict[str, Any]] = ()
+    """Of text agents, with each game numbered within the batch."""
 
 
 def summed_up(games: InnerBatch, faults: Mapping[int, Fault]) -> Played:
@@ -64,6 +67,8 @@ def to_bytes(played: Played) -> bytes:
     texts = {name: values.tolist() for name, values in named.items() if values.dtype == object}
     arrays: dict[str, Any] = {name: named[name] for name in named if name not in texts}
     arrays[_TEXTS] = np.frombuffer(json.dumps([list(named), texts]).encode(), np.uint8)
+    if played.transcripts:
+        arrays[_TRANSCRIPTS] = np.frombuffer(json.dumps(played.transcripts).encode(), np.uint8)
     file = io.BytesIO()
     np.savez_compressed(file, log=played.moves, **arrays)
     return file.getvalue()
@@ -73,6 +78,8 @@ def from_bytes(data: bytes, with_moves: bool) -> Played:
     with np.load(io.BytesIO(data), allow_pickle=False) as stored:
         names, texts = json.loads(stored[_TEXTS].tobytes())
         played = Played({}, {}, stored["log"] if with_moves else np.zeros(0, np.int16))
+        if with_moves and _TRANSCRIPTS in stored:
+            played = played._replace(transcripts=json.loads(stored[_TRANSCRIPTS].tobytes()))
         for name in names:
             shared = [text and sys.intern(text) for text in texts.get(name, ())]
             target = played.endings if name.startswith(_ENDING) else played.columns

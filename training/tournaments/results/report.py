@@ -1,69 +1,41 @@
 """A tournament as one page that needs no other file, and runs no script."""
 
-import html
 import importlib.metadata
 import itertools
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from importlib.resources import files
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Final
 
 from meeplezoo.training.reporting import charts
-from meeplezoo.training.reporting.display import printable
+from meeplezoo.training.reporting.pages import document, escaped, note, table, table_of_markup
 from meeplezoo.training.tournaments.results import terminal
 from meeplezoo.training.tournaments.results.finished import Finished
 from meeplezoo.training.tournaments.results.standings import Pair
 
 _MOST_CLOSE_PAIRS: Final = 200
-_POLICY: Final = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-
-
-def escaped(text: str) -> str:
-    return html.escape(printable(text))
 
 
 def page(finished: Finished, samples: Mapping[int, str]) -> str:
-    style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
-    title, challenger = escaped(terminal.title(finished)), finished.setup.challenger
-    kind = "A round robin" if challenger is None else f"{escaped(challenger)} against the field"
+    challenger = finished.setup.challenger
+    kind = "A round robin" if challenger is None else f"{challenger} against the field"
+    opening = note(
+        f"{kind}. Each lineup plays once for each seat, on one seed, with the entrants rotated. "
+        "Intervals are 95%, and count those games as one sample."
+    )
     sections = [section(finished) for section in (_ratings, _pairwise, _forfeits, _balance)]
-    body = "\n".join(itertools.chain(*sections, _replays(finished, samples), _setup(finished)))
-    return (
-        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
-        f'<link rel="icon" href="data:,">\n<title>{title}</title>\n<style>\n{style}</style>\n'
-        f"</head>\n<body>\n<h1>{title}</h1>\n"
-        f'<p class="note">{kind}. Each lineup plays once for each seat, on one seed, with the '
-        "entrants rotated. Intervals are 95%, and count those games as one sample.</p>\n"
-        f"{body}\n</body>\n</html>\n"
-    )
-
-
-def _table(
-    name: str, headings: Iterable[str], rows: Iterable[Iterable[object]], kind: str = ""
-) -> str:
-    head = "".join(f"<th>{escaped(heading)}</th>" for heading in headings)
-    lines = ("".join(f"<td>{escaped(str(cell))}</td>" for cell in row) for row in rows)
-    return _framed(name, kind, head, lines)
-
-
-def _framed(name: str, kind: str, head: str, lines: Iterable[str]) -> str:
-    body = "\n".join(f"<tr>{line}</tr>" for line in lines)
-    return (
-        f'<div class="scroll"><table id="{name}" class="{kind}">\n<thead><tr>{head}</tr></thead>\n'
-        f"<tbody>\n{body}\n</tbody></table></div>"
-    )
+    parts = itertools.chain([opening], *sections, _replays(finished, samples), _setup(finished))
+    return document(terminal.title(finished), parts)
 
 
 def _ratings(finished: Finished) -> Iterator[str]:
     yield "<h2>Ratings</h2>"
-    yield _table("ratings", *terminal.ranking(finished))
+    yield table("ratings", *terminal.ranking(finished))
     spans = [(row["name"], row["rating"], row["low"], row["high"]) for row in finished.ratings]
     yield charts.intervals("Rating", spans, 0, "{:+.0f}".format, width=740)
-    yield (
-        '<p class="note">Bradley-Terry strengths on the Elo scale, with mean zero. Wins are for '
-        "each seat held: a shared win is split, and a game that is cut off is nobody's.</p>"
+    zero = "mean zero" if finished.anchor is None else f"{finished.anchor} at zero"
+    yield note(
+        f"Bradley-Terry strengths on the Elo scale, with {zero}. Wins are for each seat held: a "
+        "shared win is split, and a game that is cut off is nobody's."
     )
     if finished.forfeits and finished.game.players > 2:
         yield (
@@ -84,7 +56,7 @@ def _ratings(finished: Finished) -> Iterator[str]:
         )
         for p in close_pairs[:_MOST_CLOSE_PAIRS]
     ]
-    yield _table("doubts", ("Entrant", "Over", "Difference", "95% interval"), rows, "wordy")
+    yield table("doubts", ("Entrant", "Over", "Difference", "95% interval"), rows, "wordy")
     if len(close_pairs) > len(rows):
         yield f"<p>And {len(close_pairs) - len(rows):,} more, which results.json lists.</p>"
 
@@ -100,7 +72,7 @@ def _pairwise(finished: Finished) -> Iterator[str]:
         for name, label in zip(names, labels, strict=True)
     )
     yield "<h2>Head to head</h2>"
-    yield _framed("pairwise", "heat", "<th></th>" + "".join(labels), lines)
+    yield table_of_markup("pairwise", "heat", "<th></th>" + "".join(labels), lines)
     yield (
         '<p class="note">The row\'s share against the column, in the games that either of them '
         "won or forfeited; a game that is cut off or shared counts half, and a third entrant's "
@@ -127,7 +99,7 @@ def _forfeits(finished: Finished) -> Iterator[str]:
     if finished.forfeits:
         yield "<h2>Forfeits</h2>"
         headings = ("Entrant", "Kind", "Games", "First in game", "Its cause")
-        yield _table("forfeits", headings, (row.values() for row in finished.forfeits), "wordy")
+        yield table("forfeits", headings, (row.values() for row in finished.forfeits), "wordy")
 
 
 def _balance(finished: Finished) -> Iterator[str]:
@@ -183,5 +155,5 @@ def _setup(finished: Finished) -> Iterator[str]:
     ]
     yield "<h2>Set-up</h2>"
     entrants = (entrant.values() for entrant in setup.entrants)
-    yield _table("entrants", ("Entrant", "Agent", "Checksum"), entrants, "wordy")
-    yield _table("settings", ("Setting", "Value"), facts, "wordy")
+    yield table("entrants", ("Entrant", "Agent", "Checksum"), entrants, "wordy")
+    yield table("settings", ("Setting", "Value"), facts, "wordy")

@@ -65,6 +65,14 @@ class TournamentResult:
         """The record of one game, from its row or its number, with the entrants' `names`."""
         return self._finished.record(self._number(game))
 
+    def transcript(self, game: int | Mapping[str, Any]) -> list[dict[str, Any]]:
+        """What the text agents that keep transcripts were asked in one game, and what they said.
+
+        Each entry has the "game", the "decision" within it, the "seat", the "entrant" and the
+        "messages". The rules, which are the first message of every decision, are left out.
+        """
+        return self._finished.transcript(self._number(game))
+
     def _number(self, game: Any) -> int:
         if hasattr(game, "keys"):  # a dict, or a row from csv or pandas
             if "game" not in game:
@@ -80,3 +88,7 @@ class TournamentResult:
 
     def __repr__(self) -> str:
         return f"<TournamentResult: {len(self._finished.rows):,} games of {self.game.id}>"
+
+
+def finished_of(result: TournamentResult) -> Finished:
+    return result._finished  # noqa: SLF001

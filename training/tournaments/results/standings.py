@@ -48,7 +48,9 @@ class Forfeits(TypedDict):
     first_cause: str
 
 
-def standings(names: list[str], games: GameRows) -> tuple[list[Rating], list[Pair]]:
+def standings(
+    names: list[str], games: GameRows, anchor: str | None
+) -> tuple[list[Rating], list[Pair]]:
     seating, returns, offenders = games.seating, games.columns["returns"], games.forfeited_by
     fit = ratings.rate(len(names), seating, returns, offenders)
     truncated = games.columns["truncated"]
@@ -57,6 +59,8 @@ def standings(names: list[str], games: GameRows) -> tuple[list[Rating], list[Pai
     ranking = []
     for entrant in order:
         rating, share = fit.rating(entrant), shares[entrant]
+        if anchor is not None:
+            rating = fit.difference(entrant, names.index(anchor))
         ranking.append(
             Rating(
                 name=names[entrant],

@@ -18,7 +18,9 @@ def title(finished: Finished) -> str:
     cut_off = int(finished.rows.columns["truncated"].sum())
     return (
         f"{finished.game.id}, {finished.game.players} players: {len(finished.rows):,} games, "
-        f"seed {finished.setup.seed}" + (f", {cut_off:,} cut off" if cut_off else "")
+        f"seed {finished.setup.seed}"
+        + (f", {cut_off:,} cut off" if cut_off else "")
+        + ("" if finished.anchor is None else f", rated against {printable(finished.anchor)}")
     )
 
 

@@ -1,0 +1,47 @@
+"""What an agent thinks of one decision, in the terms that a person is shown."""
+
+from typing import Any, Final
+
+import numpy as np
+
+from meeplezoo.agents.search.mcts import load_search
+from meeplezoo.agents.shipped import load_expert
+from meeplezoo.envs.core.analysis import Analysis
+from meeplezoo.envs.core.game import Game
+from meeplezoo.envs.core.strategy import BuiltInAgent
+from meeplezoo.envs.core.view import View
+from meeplezoo.envs.kit.layout import Array
+
+_MOST_LISTED: Final = 4
+
+
+def strongest(game: Game, seed: int) -> tuple[str, BuiltInAgent]:
+    """The expert, or `mcts` where that cannot play, with its name."""
+    try:
+        return "expert", load_expert(game, seed)
+    except ValueError:
+        return "mcts", load_search(game, seed)
+
+
+def chances(returns: Array, players: int) -> Array:
+    """Chances of winning from expected returns. The losers of a game share the return of -1."""
+    shares: Array = ((returns * (players - 1) + 1) / players).clip(0, 1)
+    return shares
+
+
+def best_moves(view: View, analysis: Analysis) -> list[dict[str, Any]]:
+    """Best first, each with the agent's probability for it and any chance of winning after it."""
+    moves, values = [], analysis.action_values
+    for action in np.argsort(-analysis.probabilities, kind="stable")[:_MOST_LISTED].tolist():
+        if probability := float(analysis.probabilities[action]):
+            is_valued = values is not None and not np.isnan(values[action])
+            chance = float(chances(values[action], view.game.players)) if is_valued else None  # type: ignore[index]
+            moves.append(
+                {
+                    "action": action,
+                    "name": view.action_name(action),
+                    "probability": round(probability, 3),
+                    "chance": chance and round(chance, 3),
+                }
+            )
+    return moves

@@ -1,0 +1,134 @@
+"""Measures `expert`, for the first tables of docs/baselines.md."""
+
+import argparse
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+import meeplezoo as mz
+from meeplezoo.agents.shipped import EXPERT_SIMULATIONS, expert_file
+from meeplezoo.training.reporting.shares import wilson
+from meeplezoo.training.responses import Response, best_response
+
+import perfect_pig
+from matches import GAMES, KEPT, PAGE, interval, match, milliseconds, most_players, share_of
+from pages import rewrite, table
+
+NETWORK = "expert:simulations=0"
+RESPONSE_SECONDS = 600
+# The games of each match, in the order of GAMES. A closer match needs more of them.
+AGAINST_PPO = (4000, 4000, 4000, 4000)
+AGAINST_MCTS = (400, 800, 200, 100)
+WITH_MORE_SIMULATIONS = (800, 1000, 600, 300)
+FOR_TRUNCATION = 800  # with none among them, the share is under 0.5%
+OTHER_SET_UPS = (
+    ("viginti", {"players": 3}, 210),
+    ("viginti", {"players": 4}, 200),
+    ("covenstead", {"players": 3}, 120),
+    ("covenstead", {"players": 4}, 120),
+    ("covenstead", {"players": 5}, 120),
+    ("covenstead", {"ritual": False}, 100),
+    ("covenstead", {"farmers": False}, 100),
+    ("covenstead", {"ritual": False, "farmers": False}, 100),
+    ("wiraqocha", {"players": 3}, 90),
+    ("wiraqocha", {"players": 4}, 80),
+    ("wiraqocha", {"expansion": False}, 100),
+)
+
+
+def budget(name: str) -> int:
+    return EXPERT_SIMULATIONS[mz.load_game(name).id]
+
+
+def played(name: str, agent: Any, opponent: Any, games: int, workers: int, **options: Any) -> Any:
+    """In two batches or more for each worker, and all large enough to keep a network busy."""
+    return match(name, agent, opponent, games, workers, batch_size=games // 4, **options)
+
+
+def share(*arguments: Any, **options: Any) -> str:
+    result = played(*arguments, **options)
+    return f"{share_of(result)} of {len(result.games):,}"
+
+
+def truncated(name: str, opponent: str, workers: int) -> str:
+    if "max_turns" not in mz.load_game(name).options or name == "covenstead":
+        return "impossible"
+    count = played(name, "expert", opponent, FOR_TRUNCATION, workers).balance["truncated"]
+    most = wilson(count / FOR_TRUNCATION, FOR_TRUNCATION).high
+    return f"{count} of {FOR_TRUNCATION} (at most {most:.2%})"
+
+
+def response_to(name: str) -> Response:
+    out = KEPT / f"{name}-response"
+    return best_response(mz.load_game(name), NETWORK, RESPONSE_SECONDS, 10_000, out)
+
+
+def two_players(workers: int) -> Iterator[list[str]]:
+    for title, agents, opponent, counts in (
+        ("Its network alone against `ppo`", [NETWORK] * 4, "ppo", AGAINST_PPO),
+        ("`expert` against `mcts`", ["expert"] * 4, "mcts", AGAINST_MCTS),
+        (
+            "With four times the simulations, against `expert`",
+            [f"expert:simulations={4 * budget(name)}" for name in GAMES],
+            "expert",
+            WITH_MORE_SIMULATIONS,
+        ),
+    ):
+        matches = zip(GAMES, agents, counts, strict=True)
+        yield [title, *(share(name, agent, opponent, n, workers) for name, agent, n in matches)]
+    with ProcessPoolExecutor(workers) as processes:
+        responses = list(processes.map(response_to, GAMES))
+    cells = (f"{interval(r.win_share, r.low, r.high)} of {r.games:,}" for r in responses)
+    yield ["A best response against the network alone", *cells]
+    yield ["Steps for which that response trained", *(f"{r.steps:,}" for r in responses)]
+    for opponent, words in (("heuristic", "`heuristic`"), ("expert", "itself")):
+        yield [
+            f"Truncated games against {words}",
+            *(truncated(g, opponent, workers) for g in GAMES),
+        ]
+
+
+def other_set_ups(workers: int) -> Iterator[list[str]]:
+    for name, options, games in OTHER_SET_UPS:
+        words = ", ".join(f"`{key}={str(value).lower()}`" for key, value in options.items())
+        even = 1 / options.get("players", 2)
+        yield [name, words, f"{even:.0%}", share(name, "expert", "mcts", games, workers, **options)]
+
+
+def costs() -> Iterator[list[object]]:
+    yield ["Default `simulations`", *map(budget, GAMES)]
+    times = (milliseconds("expert", name, 2) for name in GAMES)
+    yield ["ms a decision, two players: mean, 95th centile", *times]
+    times = (milliseconds("expert", name, most_players(name)) for name in GAMES)
+    yield ["The same with the most players", *times]
+    yield ["File size, MB", *(f"{megabytes(name):.1f}" for name in GAMES)]
+
+
+def megabytes(name: str) -> float:
+    with expert_file(mz.load_game(name)) as path:
+        return path.stat().st_size / 1e6
+
+
+def pig(workers: int) -> Iterator[list[str]]:
+    settings = {"algorithm": "selfplay", "steps": 20_000_000, "evaluations": 0, "gamma": 1.0}
+    game = mz.load_game("pig", goal=perfect_pig.GOAL)
+    path = mz.training.train(game, out=KEPT / "pig", resume=True, progress=False, **settings)
+    for simulations in (0, 64):
+        agents = f"{path}:simulations={simulations}", perfect_pig.perfect_agent()
+        result = match("pig", *agents, 20_000, workers, goal=perfect_pig.GOAL)
+        yield [str(simulations), f"{share_of(result)} of {len(result.games):,}"]
+
+
+def tables(workers: int) -> Iterator[str]:
+    columns = "|".join(["", *GAMES])
+    yield table("The expert with two players", columns, two_players(workers))
+    headings = "Game|Options|An even share|`expert` against `mcts`"
+    yield table("The expert in other set-ups", headings, other_set_ups(workers))
+    yield table("The expert's costs", columns, costs())
+    yield table("Pig to 100", "Simulations|Against perfect play", pig(workers))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--workers", type=int, default=2)
+    rewrite(PAGE, "ladder (the expert)", "\n".join(tables(parser.parse_args().workers)))

@@ -1,0 +1,1 @@
+"""Games as a conversation with a language model."""

@@ -1,0 +1,181 @@
+"""The server of the play page, on loopback and without a browser."""
+
+import http.client
+import json
+import re
+import signal
+import subprocess
+import sys
+import threading
+from unittest import mock
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+
+import meeplezoo as mz
+from meeplezoo.play.browser.scene import scene
+from meeplezoo.play.browser.server import MOST_BYTES
+from meeplezoo.play.match import Match
+
+from catalogue import SHOWCASES
+from helpers import needs_signals
+from tables import saved_moves, served
+
+
+def ask(address, path, body=None, **headers):
+    parts = urlsplit(address)
+    usual = {"Origin": f"http://{parts.netloc}", "Content-Type": "application/json"}
+    headers = {key: value for key, value in (usual | headers).items() if value}
+    connection = http.client.HTTPConnection(parts.netloc, timeout=100)
+    try:
+        data = None if body is None else json.dumps(body)
+        connection.request("GET" if body is None else "POST", parts.path + path, data, headers)
+        response = connection.getresponse()
+        text = response.read().decode()
+    finally:
+        connection.close()
+    return response.status, json.loads(text) if text[0] in '{"' else text
+
+
+def settled(address):
+    state = ask(address, "state")[1]
+    while state["thinking"]:
+        state = ask(address, f"state?after={state['version']}")[1]
+    return state
+
+
+def play(address, state, choose=0):
+    body = {"position": state["position"], "actions": [state["legal"][choose][0]]}
+    return ask(address, "play", body)
+
+
+def test_only_the_games_own_page_is_answered(tmp_path):
+    with served(tmp_path) as (table, address):
+        state, before = settled(address), saved_moves(table)
+        move = {"position": state["position"], "actions": [state["legal"][0][0]]}
+        root, port = address.rsplit("/", 2)[0], urlsplit(address).port
+        assert urlsplit(address).hostname == "127.0.0.1"
+        for wrong in (f"{root}/", f"{root}/%C3%A9/", address[:-2] + "/"):
+            assert ask(wrong, "state")[0] == ask(wrong, "play", move)[0] == 403
+        assert ask(address, "state", Host=f"example.org:{port}", Origin=None)[0] == 403
+        for origin in (None, "null", "http://example.org", "http://127.0.0.1:1"):
+            assert ask(address, "play", move, Origin=origin)[0] == 403
+        assert ask(address, "state", Host="localhost:9", Origin="http://localhost:9")[0] == 200
+        assert ask(address, "play", move | {"more": "x" * MOST_BYTES})[0] == 413
+        assert ask(address, "../../etc/passwd")[0] == ask(address, "table.py")[0] == 404
+        for actions in ([], [10**30], [-1], ["pass"], [True], 3, [move["actions"][0], 328]):
+            assert ask(address, "play", move | {"actions": actions})[0] == 400
+        assert ask(address, "play", [1])[0] == ask(address, "analyse", move)[0] == 400
+        assert saved_moves(table) == before
+
+
+def test_a_move_from_a_stale_page_plays_nothing(tmp_path):
+    with served(tmp_path) as (table, address):
+        state = settled(address)
+        (first, shown), after = play(address, state), saved_moves(table)
+        assert (first, play(address, state), saved_moves(table)) == (200, (409, shown), after)
+
+
+def test_a_slow_opponent_holds_nothing_up_and_a_failure_can_be_tried_again(tmp_path, capsys):
+    may_answer, failures = threading.Event(), ["out of memory"]
+
+    class Slow:
+        def act(self, view):
+            may_answer.wait()
+            if failures:
+                raise RuntimeError(failures.pop())
+            return view.legal_actions()[0]
+
+    mz.register_agent("slow", lambda game, seed: Slow())
+    with served(tmp_path, against="slow") as (table, address):
+        state = settled(address)
+        while state["legal"]:
+            state = play(address, state)[1]
+        assert ask(address, "state")[1]["thinking"]
+        assert ask(address, "undo", state | {"picture": "", "history": []})[0] == 409
+        may_answer.set()
+        assert "RuntimeError: out of memory" in settled(address)["fault"]
+        assert ask(address, "retry", {"position": state["position"]})[0] == 200
+        assert settled(address)["legal"]
+        assert saved_moves(table) == table.match.record()["moves"]
+    assert "out of memory" in capsys.readouterr().err
+
+
+def test_stopping_leaves_a_record_that_has_gone_on_elsewhere(tmp_path):
+    with served(tmp_path) as (table, _):
+        table.path.write_text("newer")
+    assert table.path.read_text() == "newer"
+
+
+def test_a_full_disk_is_reported_and_the_next_move_saves_it_all(tmp_path):
+    with served(tmp_path) as (table, address):
+        with mock.patch.object(Match, "save", side_effect=OSError(28, "No space left")):
+            state = play(address, settled(address))[1]
+        assert "No space left" in state["unsaved"]
+        assert play(address, state)[1]["unsaved"] == ""
+        settled(address)
+        assert saved_moves(table) == table.match.record()["moves"]
+
+
+def test_no_answer_depends_on_a_secret(tmp_path):
+    """Each is the same as for a game in which all that the seat does not know is drawn afresh."""
+    generator, differed = np.random.default_rng(0), 0
+    with served(tmp_path, "wiraqocha", players=3, screens=True, max_turns=9) as (table, address):
+        while not (state := settled(address))["result"]:
+            match = table.match
+            other = Match(match.view().sample_state(1), match.names, 0)
+            differed += str(other._now.state) != str(match._now.state)
+            expected = json.loads(json.dumps(scene(other, may_move=True)))
+            assert {key: state[key] for key in expected} == expected
+            assert all(len(json.dumps(state[key])) < 9 for key in state.keys() - expected.keys())
+            if state["position"] % 8 == 0:
+                advice = ask(address, "advice", {"position": state["position"]})[1]
+                assert advice["best"][0]["name"] == other.hint()
+            play(address, state, generator.integers(len(state["legal"])))
+        assert differed > 10
+        ask(address, "analyse", {"position": state["position"]})
+        while not state["has_replay"]:
+            state = ask(address, f"state?after={state['version']}")[1]
+        own = mz.write_replay(table.path, tmp_path / "own.html", seat=0, analyze="expert")
+        assert ask(address, "replay")[1] == own.read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", SHOWCASES)
+def test_every_shape_stands_for_legal_actions(name):
+    game, shapes = mz.load_game(name, **SHOWCASES[name]), 0
+    state, generator = game.new_state(0), np.random.default_rng(0)
+    for _ in range(60):
+        if state.is_over:
+            break
+        names = ["random"] * game.players
+        names[state.player] = "you"
+        choices = scene(Match(state, names, 0), may_move=True)["choices"]
+        for actions in re.findall(r'data-actions="([^"]*)"', choices):
+            Match(state, names, 0).play(*map(int, actions.split()))
+            shapes += 1
+        assert set(re.findall('data-when="(.*?)"', choices)) == set(
+            re.findall('data-select="(.*?)"', choices)
+        )
+        state.apply(generator.choice(state.legal_actions()))
+    assert shapes > 20
+
+
+@needs_signals
+def test_the_command_goes_on_after_a_kill(tmp_path, monkeypatch):
+    monkeypatch.setenv("SSH_CONNECTION", "so that no browser is opened")
+
+    def start(*words):
+        line = [sys.executable, "-m", "meeplezoo", "play", *words, "--browser"]
+        return subprocess.Popen(line, cwd=tmp_path, stdout=subprocess.PIPE, text=True)
+
+    with start("hununga", "--against", "heuristic", "--seat", "1") as first:
+        address = first.stdout.readline().split()[-1]
+        before = play(address, settled(address))[1]
+        first.kill()
+    with start("hununga-1.json", "--port", str(urlsplit(address).port)) as second:
+        again = second.stdout.readline().split()[-1]
+        after, old_token = settled(again), ask(address, "state")[0]
+        second.send_signal(signal.SIGINT)
+        assert "To go on: meeplezoo play hununga-1.json --browser" in second.stdout.read()
+    assert (after["history"], after["seat"], old_token) == (before["history"], 1, 403)

@@ -1,0 +1,68 @@
+"""The ladder of opponents that every task is played against. It is part of the frozen suite."""
+
+from typing import Final
+
+import numpy as np
+
+from meeplezoo.agents.heuristics.agent import HeuristicStrategy, load_heuristic
+from meeplezoo.agents.search.mcts import load_search
+from meeplezoo.agents.shipped import load_expert, load_ppo
+from meeplezoo.agents.uniform import load_random
+from meeplezoo.envs.core.analysis import Analysis
+from meeplezoo.envs.core.decisions import Decisions
+from meeplezoo.envs.core.game import Game
+from meeplezoo.envs.core.identity import Identity
+from meeplezoo.envs.core.strategy import BuiltInAgent
+from meeplezoo.envs.kit.layout import Array
+
+_SIMULATIONS: Final = {"covenstead": 32, "hununga": 48, "viginti": 24, "wiraqocha": 12}
+
+
+class NoisyHeuristic(HeuristicStrategy):
+    """Makes a share of its decisions at random. It fills the gap below the heuristic."""
+
+    kind = "NoisyHeuristicAgent"
+
+    def __init__(self, percent: int) -> None:
+        super().__init__(0)
+        self._percent = percent
+
+    def identity(self) -> Identity:
+        return Identity([self._percent])
+
+    def choose(self, decisions: Decisions) -> Array:
+        count = len(decisions.masks)
+        at_random = np.empty(count, np.int64)
+        decisions.rules.engine.sample_actions(decisions.masks, self._streams(count), at_random)
+        draws = (self._streams(count)[:, 0] >> np.uint64(1)) % np.uint64(100)
+        return np.where(draws < self._percent, at_random, super().choose(decisions))
+
+    def analyze(self, decisions: Decisions) -> Analysis:
+        even = decisions.masks / decisions.masks.sum(axis=1, keepdims=True)
+        best = super().analyze(decisions).probabilities
+        return Analysis(best + (even - best) * self._percent / 100)
+
+
+OPPONENTS: Final = (
+    "random",
+    "half random",
+    "fifth random",
+    "heuristic",
+    "quick mcts",
+    "ppo",
+    "expert network",
+)
+
+
+def load_opponents(game: Game) -> dict[str, BuiltInAgent]:
+    """No name that a user has registered reaches them."""
+    agents = (
+        load_random(game, 0),
+        BuiltInAgent(NoisyHeuristic(50)),
+        BuiltInAgent(NoisyHeuristic(20)),
+        load_heuristic(game, 0),
+        load_search(game, 0, simulations=_SIMULATIONS[game.name]),
+        load_ppo(game, 0),
+        load_expert(game, 0, simulations=0, greedy=True),
+    )
+    return dict(zip(OPPONENTS, agents, strict=True))

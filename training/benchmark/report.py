@@ -1,0 +1,113 @@
+"""A benchmark as one page that needs no other file, and runs no script."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from meeplezoo.training.benchmark import statistics, suite, text
+from meeplezoo.training.benchmark.opponents import OPPONENTS
+from meeplezoo.training.benchmark.tables import Tables
+from meeplezoo.training.reporting import charts
+from meeplezoo.training.reporting.pages import document, escaped, note, table
+
+
+def page(tables: Tables) -> str:
+    sections = (_scores, _profile, _improvements, _responses, _shares, _policies)
+    return document(text.title(tables), itertools.chain(*(one(tables) for one in sections)))
+
+
+def _scores(tables: Tables) -> Iterator[str]:
+    yield note(
+        f"Each policy played {suite.SIZES[tables.size]:,} games against each of {len(OPPONENTS)} "
+        "opponents in each task. Random play scores 0 and the expert 100. Intervals are 95%."
+    )
+    yield "<h2>Scores</h2>"
+    spans = [
+        (row["name"] + " (partial)" * row["partial"], row["score"], row["low"], row["high"])
+        for row in text.aggregates(tables)
+    ]
+    yield charts.intervals("Interquartile mean of the scores", spans, 100, "{:z.1f}".format, 740)
+    yield table("scores", ["Task", *tables.names], text.by_task(tables, text.score_cell))
+    yield from map(note, [*text.notes(tables), *text.forfeits(tables)])
+
+
+def _profile(tables: Tables) -> Iterator[str]:
+    samples = {name: list(tables.samples[name].values()) for name in tables.names}
+    scores = np.concatenate([one.values for tasks in samples.values() for one in tasks])
+    thresholds = np.linspace(min(scores.min(), 0) - 3, max(scores.max(), 100) + 5, 200)
+    lines = {
+        name: np.column_stack([thresholds, *statistics.profile(tasks, thresholds)]).tolist()
+        for name, tasks in samples.items()
+    }
+    yield "<h2>Performance profile</h2>"
+    yield charts.curves("Share of runs that score more", "score", lines, dotted=False)
+    yield note(
+        "A run is one training seed in one task. A curve that is everywhere above another belongs "
+        "to the better agent at every quantile. The bands are bootstrap percentiles."
+    )
+
+
+def _improvements(tables: Tables) -> Iterator[str]:
+    if tables.improvements:
+        rows = (
+            (row["first"], row["second"], text.percent(row, "probability"), row["tasks"])
+            for row in tables.improvements
+        )
+        yield "<h2>Probability of improvement</h2>"
+        yield table("improvements", ("Agent", "Over", "Probability", "Tasks"), rows, "wordy")
+        yield note(
+            "The chance that a seed of the first agent outscores a seed of the second, in one of "
+            "the tasks that both have played. It says nothing of the margin."
+        )
+
+
+def _responses(tables: Tables) -> Iterator[str]:
+    if tables.responses:
+        rows = (
+            (
+                *(row[key] for key in ("name", "task")),
+                text.percent(row, "win_share"),
+                *(f"{row[key]:,.0f}" for key in ("games", "seconds", "steps")),
+                row["agent"],
+            )
+            for row in tables.responses
+        )
+        headings = ("Agent", "Task", "The response wins", "Games", "Seconds", "Steps", "Policy")
+        yield "<h2>Best responses</h2>"
+        yield table("responses", headings, rows, "wordy")
+        yield note(
+            "Each began as the expert's network, and trained against the one policy. What it wins "
+            "is a lower bound, which a longer run may raise."
+        )
+
+
+def _shares(tables: Tables) -> Iterator[str]:
+    yield "<h2>Shares of wins</h2>"
+    yield note(
+        "The agent holds one seat and the opponent all the others, so an even share is one over "
+        "the number that ends the task's name. A truncated or forfeited game is not a win."
+    )
+    named = itertools.groupby(tables.shares, lambda row: row["name"])
+    for number, (name, rows) in enumerate(named):
+        lines = (
+            [task, *(f"{row['win_share']:.1%}" for row in cells)]
+            for task, cells in itertools.groupby(rows, lambda row: row["task"])
+        )
+        yield f"<h3>{escaped(name)}</h3>"
+        yield table(f"shares-{number}", ["Task", *OPPONENTS], lines)
+
+
+def _policies(tables: Tables) -> Iterator[str]:
+    rows = dict.fromkeys(
+        (
+            run.name,
+            suite.TASKS[run.task].game_name,
+            run.checksum,
+            ", ".join(map(" ".join, run.versions.items())),
+            run.agent,
+        )
+        for run in tables.runs
+    )
+    yield "<h2>Policies</h2>"
+    yield table("policies", ("Agent", "Game", "Checksum", "Played with", "Policy"), rows, "wordy")

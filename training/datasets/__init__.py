@@ -1,0 +1,1 @@
+"""Finished games as arrays, for imitation and offline learning."""

@@ -1,0 +1,74 @@
+"""Replays games, and observes each decision as its mover saw it."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from meeplezoo.envs.compiler.slot import FORFEIT
+from meeplezoo.envs.core import history
+from meeplezoo.envs.core.game import Game, observer_for, rules_of
+from meeplezoo.envs.core.inner_state import InnerState
+from meeplezoo.envs.core.observers import Observer
+from meeplezoo.envs.core.view import Encoder
+from meeplezoo.envs.kit.errors import IllegalActionError, unknown
+from meeplezoo.envs.kit.layout import Array
+from meeplezoo.training.datasets.sources import Played, Source, games_in
+
+_MOST_NAMES_LISTED = 100
+
+
+class Observed(NamedTuple):
+    """One game. Each array has a row for each decision of the seats that are wanted."""
+
+    number: int
+    game: Game
+    observer: Observer
+    observations: Array
+    action_masks: Array
+    actions: Array
+    players: Array
+    end: InnerState
+
+
+def observed_games(
+    source: Source, encoder: str | Encoder, agents: Iterable[str] | str | None
+) -> Iterator[Observed]:
+    """Games without a wanted decision are left out. It is an error if that leaves none."""
+    wanted = None if agents is None else {agents} if isinstance(agents, str) else set(agents)
+    first: tuple[str, tuple[object, ...]] | None = None
+    met, any_decision = dict[str, None](), False
+    for number, played in enumerate(games_in(source)):
+        observer = observer_for(played.game, encoder)
+        form = (played.game.id, observer.space.shape, played.game.num_actions)
+        if form != (first := first or (played.title, form))[1]:
+            raise ValueError(
+                f"one dataset cannot hold both {first[0]} and {played.title}: their games, "
+                f"observations and numbers of actions are {first[1]} and {form}"
+            )
+        listed = len(met) < _MOST_NAMES_LISTED
+        met |= {name: None for name in played.names if name and (listed or name in (wanted or ()))}
+        seats = {seat for seat, name in enumerate(played.names) if wanted is None or name in wanted}
+        if seats and len((one := _observed(number, played, observer, seats)).actions):
+            any_decision = True
+            yield one
+    for name in sorted((wanted or set()) - met.keys(), key=str):
+        raise unknown("agent in these games", name, list(met) or ["(none is named)"])
+    if not any_decision:
+        raise ValueError("there is no decision in these games")
+
+
+def _observed(number: int, played: Played, observer: Observer, seats: set[int]) -> Observed:
+    observations, masks, actions, players, made = [], [], [], [], 0
+    state = InnerState.opening(rules_of(played.game), played.log.sample)
+    try:
+        for made, move in enumerate(history.replaying(state, played.log), 1):  # noqa: B007
+            if state.player in seats and move != FORFEIT:
+                observations.append(observer.of_state(state, state.player))
+                masks.append(state.mask.copy())
+                actions.append(move)
+                players.append(state.player)
+    except IllegalActionError as error:
+        raise IllegalActionError(f"{played.title} fails at move {made}: {error}") from None
+    arrays = np.array(observations), np.array(masks), np.array(actions, np.int64), np.array(players)
+    return Observed(number, played.game, observer, *arrays, state)
