@@ -2,11 +2,21 @@
 
 import numpy as np
 
+from meeplezoo.envs.compiler.cloning import template
+from meeplezoo.envs.compiler.drivers import pick_legal
+from meeplezoo.envs.compiler.engine import Driver
 from meeplezoo.envs.core.analysis import Analysis
 from meeplezoo.envs.core.decisions import Decisions
-from meeplezoo.envs.core.game import Game
+from meeplezoo.envs.core.game import Game, rules_of
 from meeplezoo.envs.core.strategy import BuiltInAgent, Strategy
-from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.kit.layout import Array, BaseConfig
+
+
+@template
+def choose_at_random(
+    slot: Array, config: BaseConfig, mask: Array, stream: Array, spare: Array, ratings: Array
+) -> int:
+    return pick_legal(mask, stream)
 
 
 class RandomStrategy(Strategy):
@@ -22,6 +32,9 @@ class RandomStrategy(Strategy):
 
     def analyze(self, decisions: Decisions) -> Analysis:
         return Analysis(decisions.masks / decisions.masks.sum(axis=1, keepdims=True))
+
+    def reply_driver(self, game: Game) -> Driver | None:
+        return rules_of(game).engine.reply_rows(choose_at_random)
 
 
 def load_random(game: Game, seed: int | None) -> BuiltInAgent:

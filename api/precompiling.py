@@ -73,6 +73,7 @@ def _agent(game: Game, agent: Agent) -> None:
     batch = batch_env(game, 1, seed=0)  # whose game always has a decision to make
     batch.reset()
     strategy.compile(LoneDecision(batch.state(0).view()))
+    strategy.reply_driver(game)
 
 
 def _selfplay(game: Game) -> None:

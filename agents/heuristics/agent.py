@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.envs.compiler.drivers import clear
-from meeplezoo.envs.compiler.engine import CONFIG, MASKS, NUMBERS, SLOTS, STREAMS
+from meeplezoo.envs.compiler.cloning import template
+from meeplezoo.envs.compiler.drivers import clear, copy_slot
+from meeplezoo.envs.compiler.engine import CONFIG, MASKS, NUMBERS, SLOTS, STREAMS, Driver
 from meeplezoo.envs.core import registry
 from meeplezoo.envs.core.analysis import Analysis
 from meeplezoo.envs.core.decisions import Decisions
-from meeplezoo.envs.core.game import Game
+from meeplezoo.envs.core.game import Game, rules_of
 from meeplezoo.envs.core.strategy import BuiltInAgent, Strategy
 from meeplezoo.envs.kit.jit import compiled
-from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.kit.layout import Array, BaseConfig
 from meeplezoo.envs.kit.randomness import below
 
 RateActions = Callable[[Any, Any, Array, Array], None]
@@ -54,17 +55,33 @@ def best_of(mask: Array, ratings: Array, stream: Array) -> int:
     return best
 
 
+@template
+def best_rated(pos: Any, config: BaseConfig, mask: Array, stream: Array, ratings: Array) -> int:
+    """`pos` is a copy, whose secrets are drawn afresh."""
+    rules.resample(pos, config, int(pos.player), stream)
+    clear(ratings)
+    rate_actions(pos, config, mask, ratings)
+    return best_of(mask, ratings, stream)
+
+
+@template
+def choose_in_a_copy(
+    slot: Array, config: BaseConfig, mask: Array, stream: Array, spare: Array, ratings: Array
+) -> int:
+    copy_slot(spare, slot)
+    action = best_rated(spare[0].position, config, mask, stream, ratings)
+    if action < 0:
+        raise ValueError("a seat is to move, yet the game's rules mark no action as legal")
+    return action
+
+
 def choose_by_heuristic(
     raw_slots: Array, raw_config: Array, masks: Array, streams: Array, ratings: Array, out: Array
 ) -> None:
     slots, config = raw_slots.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
     for row in range(len(slots)):
-        pos = slots[row, 0].position
-        rules.resample(pos, config, int(pos.player), streams[row])
         rated = ratings[min(row, len(ratings) - 1)]
-        clear(rated)
-        rate_actions(pos, config, masks[row], rated)
-        out[row] = best_of(masks[row], rated, streams[row])
+        out[row] = best_rated(slots[row, 0].position, config, masks[row], streams[row], rated)
 
 
 _SIGNATURE = f"({SLOTS}, {CONFIG}, {MASKS}, {STREAMS}, float64[:, ::1], {NUMBERS})"
@@ -83,6 +100,9 @@ class HeuristicStrategy(Strategy):
         best = (ratings == ratings[rows, chosen, np.newaxis]) & (decisions.masks == 1)
         best[rows, chosen] = True  # even if its rating is NaN
         return Analysis(best / best.sum(axis=1, keepdims=True))
+
+    def reply_driver(self, game: Game) -> Driver | None:
+        return rules_of(game).engine.reply_rows(choose_in_a_copy, rate_actions=heuristic_for(game))
 
     def _choose(self, decisions: Decisions, ratings: Array) -> Array:
         """`ratings` has a row for each decision, or one row for them all to work in."""

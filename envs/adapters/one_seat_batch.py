@@ -14,6 +14,7 @@ from meeplezoo.envs.core.game import Game, rules_of
 from meeplezoo.envs.core.inner_batch import InnerBatch
 from meeplezoo.envs.core.inner_state import InnerState
 from meeplezoo.envs.core.observers import Observer
+from meeplezoo.envs.core.strategy import strategy_of
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.randomness import derive_seed, new_streams
 
@@ -31,6 +32,8 @@ class OneSeatBatch:
     """`count` games that restart as they end. Unless it is fixed, the seat is drawn for each.
 
     A reward is the change in the seat's outcome and in its lead, weighted by `reward_weights`.
+    With `compiles_replies`, an opponent that needs no Python makes all its moves in one call. That
+    is faster where turns are long, but takes longer to compile, and a seed gives other games.
     """
 
     def __init__(
@@ -42,8 +45,9 @@ class OneSeatBatch:
         reward_weights: Array,
         teacher: Agent | None = None,
         seat: int | None = None,
+        compiles_replies: bool = False,
     ) -> None:
-        self._fixed_seat = seat
+        self._fixed_seat, self._compiles_replies = seat, compiles_replies
         self.game, self.count, self.observer = game, count, observer
         self._rows = np.arange(count)
         self._reward_weights = reward_weights
@@ -172,8 +176,13 @@ class OneSeatBatch:
             self._teacher.begin_games(rows, self._seed_of)
 
     def let_opponent_reply(self, rows: Array) -> None:
+        strategy = strategy_of(self._opponent) if self._compiles_replies else None
+
         def move(waiting: Array) -> None:
-            self._games.apply(waiting, self._others.choose(self._games, waiting))
+            if strategy and (driver := strategy.reply_driver(self.game)):
+                strategy.reply(driver, self._games, waiting, self.seats)
+            else:
+                self._games.apply(waiting, self._others.choose(self._games, waiting))
 
         let_opponents_reply_in_batch(self._games, rows, self.seats, move)
 

@@ -21,6 +21,7 @@ from meeplezoo.envs.kit.randomness import MANUAL, below, pick
 
 rules: Any = None  # in a clone, the game's functions and record types
 encode: Any = None  # in a clone, an encoding's `write`
+choose: Any = None  # in a clone of `reply_rows`, an agent's choice
 
 _RESTART_TRIES = 1000
 _MOST_ROLLS = 10_000_000  # in a row; Ctrl-C could not stop an endless run of them
@@ -171,6 +172,31 @@ def move_rows(arrays: tuple[Array, ...], raw_config: Array, rows: Array, moves: 
         perform_row(slots, row, config, int(moves[index]), logs[row], starts)
         update_mask(slots[row, 0], config, masks[row])
         longest = max(longest, int(slots[row, 0].length))
+    return longest
+
+
+def reply_rows(
+    arrays: tuple[Array, ...],
+    raw_config: Array,
+    rows: Array,
+    seats: Array,
+    streams: Array,
+    raw_spare: Array,
+    ratings: Array,
+) -> int:
+    """Play each row on until its seat is to move, or its log is full. Returns as `move_rows`."""
+    raw_slots, masks, logs, raw_starts = arrays
+    slots, starts = raw_slots.view(rules.SLOT), raw_starts.view(rules.SLOT)
+    spare, config = raw_spare.view(rules.SLOT), raw_config.view(rules.CONFIG)[0]
+    longest = 0
+    for index in range(len(rows)):
+        row = rows[index]
+        slot, mask, log = slots[row, 0], masks[row], logs[row]
+        while 0 <= slot.position.player != seats[row] and slot.length < len(log):
+            move = choose(slots[row], config, mask, streams[index], spare[0], ratings)
+            perform_row(slots, row, config, move, log, starts)
+            update_mask(slot, config, mask)
+        longest = max(longest, int(slot.length))
     return longest
 
 

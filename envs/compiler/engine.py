@@ -28,6 +28,7 @@ _STEP = (
     f"({_SHARE}, {ARRAYS}, {CONFIG}, {NUMBERS}, int64, {SLOTS}, {_OUT}, {STREAMS}, {NUMBERS}, "
     f"{COMPACT})"
 )
+_REPLY = f"({ARRAYS}, {CONFIG}, {NUMBERS}, {NUMBERS}, {STREAMS}, {SLOTS}, float64[::1])"
 _OBSERVE = f"({SLOTS}, {CONFIG}, {NUMBERS}, {FLOATS})"
 
 
@@ -96,6 +97,9 @@ class Engine:
 
     def observe(self, write: Driver) -> Driver:
         return self.compile(drivers.observe, _OBSERVE, encode=write)
+
+    def reply_rows(self, choose: Driver, **more: Any) -> Driver:
+        return self.compile(drivers.reply_rows, _REPLY, choose=choose, **more)
 
     def step(self, write: Driver | None) -> Driver:
         return self.compile(drivers.step, _STEP, encode=write or do_nothing)

@@ -253,6 +253,11 @@ class InnerBatch:
     def restart(self, rows: Array) -> None:
         self.play(rows, np.full(len(rows), RESTART, np.int64))
 
+    def reply(self, driver: Driver, rows: Array, seats: Array, streams: Array) -> None:
+        """Run a `reply_rows` driver. `seats` has an entry for every game of the batch."""
+        work = (np.empty_like(self.slots[:1]), np.empty(self.rules.num_actions))
+        self._grow_logs(driver(self._arrays(), self.rules.raw_config, rows, seats, streams, *work))
+
     def step(self, driver: Driver, threads: int, moves: Array, *outputs: object) -> None:
         """Run a `step` driver over all rows. The moves are known to be legal."""
         inputs = (self._arrays(), self.rules.raw_config, moves)

@@ -7,10 +7,13 @@ from typing import Final
 
 import numpy as np
 
+from meeplezoo.envs.compiler.engine import Driver
 from meeplezoo.envs.core.analysis import Analysis
 from meeplezoo.envs.core.batch import GameBatch, check_batch, unwrap_batch
 from meeplezoo.envs.core.decisions import Decisions, LoneDecision
+from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.identity import Identity
+from meeplezoo.envs.core.inner_batch import InnerBatch
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.view import View, unwrap_view
 from meeplezoo.envs.kit.errors import IllegalActionError, quoted
@@ -50,6 +53,14 @@ class Strategy(abc.ABC):
     def compile(self, decisions: Decisions) -> None:
         """Compile all that `choose` needs for such decisions."""
         self.choose(decisions)
+
+    def reply_driver(self, game: Game) -> Driver | None:
+        """The engine's `reply_rows` with its choices, if those need no Python."""
+        return None
+
+    def reply(self, driver: Driver, batch: InnerBatch, rows: Array, seats: Array) -> None:
+        """Make one move or more in each row, but none for its seat in `seats`."""
+        batch.reply(driver, rows, seats, self._streams(len(rows)))
 
     def reseed(self, seed: int | None) -> None:
         """Without a seed, the entropy is drawn at the first choice, so copies play differently."""

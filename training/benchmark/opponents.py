@@ -42,6 +42,9 @@ class NoisyHeuristic(HeuristicStrategy):
         best = super().analyze(decisions).probabilities
         return Analysis(best + (even - best) * self._percent / 100)
 
+    def reply_driver(self, game: Game) -> None:
+        return None
+
 
 OPPONENTS: Final = (
     "random",

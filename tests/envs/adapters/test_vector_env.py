@@ -41,6 +41,24 @@ def test_each_game_ends_and_then_restarts_on_the_next_step(name, options):
     assert endings >= 8
 
 
+@pytest.mark.parametrize(("name", "opponent"), [("viginti", "heuristic"), ("bluff", "random")])
+def test_compiled_replies_are_the_agents_own_and_leave_a_true_record(name, opponent):
+    envs = make(name, 4, opponent=opponent, seat=1)
+    agent, replies = mz.load_agent(opponent, envs.game), 0
+    list(steps(envs, 60))
+    for row in range(4):
+        played = mz.State(envs.game, envs._batch.games.state(row))
+        state = envs.game.new_state(manual_chance=True)
+        for move in played.record()["moves"]:
+            action = state.parse_action(move)
+            if state.player == 0:
+                assert agent.analyze(state.view()).probabilities[action] > 0
+                replies += 1
+            state.apply(action)
+        assert str(state) == str(played)
+    assert replies >= 4
+
+
 def test_a_learner_sees_its_losses_and_the_final_position(hununga):
     envs = make(opponent="heuristic", seat=1)
     points = hununga.observation_fields["points"]
