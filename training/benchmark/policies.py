@@ -33,6 +33,8 @@ class _Scored(Protocol):
     def agent(self) -> str: ...
     @property
     def checksum(self) -> str: ...
+    @property
+    def matches(self) -> object: ...
 
 
 _One = TypeVar("_One", bound=_Scored)
@@ -47,6 +49,8 @@ class Policy(NamedTuple):
     agent: str
     """The spec as text."""
     checksum: str
+    matches: None = None
+    """It has not played yet."""
 
     def entrant(self) -> Entrant:
         return _entrant(self.name, self.spec, TASKS[self.task])
@@ -114,14 +118,12 @@ def check_seeds(scored: Iterable[_Scored]) -> None:
 
 def _are_one_policy(first: _Scored, second: _Scored) -> bool:
     """Agents without weights all have one checksum, so their names and games must agree too."""
-    comparable = first.agent == second.agent or _FILE.fullmatch(first.agent)
-    if (
-        not _FILE.fullmatch(first.agent)
-        and hasattr(first, "matches")
-        and hasattr(second, "matches")
-    ):
-        comparable = comparable and first.matches == second.matches
-    return bool(comparable) and first.checksum == second.checksum
+    if first.checksum != second.checksum:
+        return False
+    if _FILE.fullmatch(first.agent):
+        return True
+    have_played = first.matches is not None and second.matches is not None
+    return first.agent == second.agent and not (have_played and first.matches != second.matches)
 
 
 def _entrant(name: str, spec: AgentSpec, task: Task) -> Entrant:
