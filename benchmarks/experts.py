@@ -17,22 +17,23 @@ from pages import rewrite, table
 NETWORK = "expert:simulations=0"
 RESPONSE_SECONDS = 600
 # The games of each match, in the order of GAMES. A closer match needs more of them.
-AGAINST_PPO = (4000, 4000, 4000, 4000)
-AGAINST_MCTS = (400, 800, 200, 100)
-WITH_MORE_SIMULATIONS = (800, 1000, 600, 300)
+AGAINST_PPO = (20_000, 20_000, 4000, 4000)
+AGAINST_MCTS = (600, 1600, 400, 100)
+WITH_MORE_SIMULATIONS = (300, 800, 240, 160)
 FOR_TRUNCATION = 800  # with none among them, the share is under 0.5%
+FOR_TRUNCATION_IN = {("wiraqocha", "expert"): 240}  # where stalls are frequent, and slow
 OTHER_SET_UPS = (
     ("viginti", {"players": 3}, 210),
     ("viginti", {"players": 4}, 200),
-    ("covenstead", {"players": 3}, 120),
-    ("covenstead", {"players": 4}, 120),
-    ("covenstead", {"players": 5}, 120),
+    ("covenstead", {"players": 3}, 180),
+    ("covenstead", {"players": 4}, 240),
+    ("covenstead", {"players": 5}, 400),
     ("covenstead", {"ritual": False}, 100),
     ("covenstead", {"farmers": False}, 100),
     ("covenstead", {"ritual": False, "farmers": False}, 100),
-    ("wiraqocha", {"players": 3}, 90),
-    ("wiraqocha", {"players": 4}, 80),
-    ("wiraqocha", {"expansion": False}, 100),
+    ("wiraqocha", {"players": 3}, 60),
+    ("wiraqocha", {"players": 4}, 60),
+    ("wiraqocha", {"expansion": False}, 60),
 )
 
 
@@ -41,8 +42,9 @@ def budget(name: str) -> int:
 
 
 def played(name: str, agent: Any, opponent: Any, games: int, workers: int, **options: Any) -> Any:
-    """In two batches or more for each worker, and all large enough to keep a network busy."""
-    return match(name, agent, opponent, games, workers, batch_size=games // 4, **options)
+    """In a batch or more for each of two workers, and all large enough to keep a network busy."""
+    size = min(games // 2, 400)
+    return match(name, agent, opponent, games, workers, batch_size=size, **options)
 
 
 def share(*arguments: Any, **options: Any) -> str:
@@ -51,11 +53,12 @@ def share(*arguments: Any, **options: Any) -> str:
 
 
 def truncated(name: str, opponent: str, workers: int) -> str:
-    if "max_turns" not in mz.load_game(name).options or name == "covenstead":
+    if name == "covenstead":  # whose tiles run out
         return "impossible"
-    count = played(name, "expert", opponent, FOR_TRUNCATION, workers).balance["truncated"]
-    most = wilson(count / FOR_TRUNCATION, FOR_TRUNCATION).high
-    return f"{count} of {FOR_TRUNCATION} (at most {most:.2%})"
+    games = FOR_TRUNCATION_IN.get((name, opponent), FOR_TRUNCATION)
+    count = played(name, "expert", opponent, games, workers).balance["truncated"]
+    _, low, high = wilson(count / games, games)
+    return f"{count} of {games} ({low:.2%} to {high:.2%})"
 
 
 def response_to(name: str) -> Response:

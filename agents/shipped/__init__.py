@@ -1,4 +1,4 @@
-"""The agents `ppo` and `expert`. Each policy was trained by the recipe of the same name."""
+"""The agents `ppo` and `expert`. Each policy was trained by the recipes that bear its name."""
 
 from contextlib import AbstractContextManager
 from importlib.resources import as_file, files
@@ -10,7 +10,7 @@ from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.strategy import BuiltInAgent
 
 EXPERT_SIMULATIONS: Final = {
-    "covenstead-v0": 32,
+    "covenstead-v0": 128,
     "hununga-v0": 64,
     "viginti-v0": 32,
     "wiraqocha-v0": 24,

@@ -29,8 +29,11 @@ def test_each_is_small_and_has_a_recipe_for_all_player_counts(name):
 def test_each_expert_is_small_and_is_the_network_of_a_recipe_for_all_player_counts(name):
     game = mz.load_game(name)
     assert (SHIPPED / f"{game.id}-expert.npz").stat().st_size < 5_000_000
-    recipe = TrainConfig(**tomllib.loads((SHIPPED / f"{game.id}-expert.toml").read_text("utf-8")))
-    assert {one.players for one in games_of(game, recipe)} == set(rules_of(game).definition.players)
+    paths = sorted(SHIPPED.glob(f"{game.id}-expert-*.toml"))
+    stages = [TrainConfig(**tomllib.loads(path.read_text("utf-8"))) for path in paths]
+    recipe, counts = stages[0], set(rules_of(game).definition.players)
+    for stage in stages:
+        assert {one.players for one in games_of(game, stage)} == counts
     shape = load_start(game, TrainConfig(algorithm="selfplay", start_from="expert")).settings
     assert (shape["hidden"], shape["row_hidden"]) == (list(recipe.hidden), list(recipe.row_hidden))
 
