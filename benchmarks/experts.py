@@ -19,9 +19,9 @@ RESPONSE_SECONDS = 600
 # The games of each match, in the order of GAMES. A closer match needs more of them.
 AGAINST_PPO = (20_000, 20_000, 4000, 4000)
 AGAINST_MCTS = (600, 1600, 400, 100)
-WITH_MORE_SIMULATIONS = (300, 800, 240, 160)
+WITH_MORE_SIMULATIONS = (400, 800, 200, 100)
 FOR_TRUNCATION = 800  # with none among them, the share is under 0.5%
-FOR_TRUNCATION_IN = {("wiraqocha", "expert"): 240}  # where stalls are frequent, and slow
+FOR_TRUNCATION_IN = {("wiraqocha", "expert"): 40}  # where stalls are frequent, and slow
 OTHER_SET_UPS = (
     ("viginti", {"players": 3}, 210),
     ("viginti", {"players": 4}, 200),
@@ -52,6 +52,18 @@ def share(*arguments: Any, **options: Any) -> str:
     return f"{share_of(result)} of {len(result.games):,}"
 
 
+def with_more_simulations(name: str, games: int, workers: int) -> str:
+    """The share of the games that were not truncated, since no one wins those."""
+    options = {"max_turns": 80} if name == "wiraqocha" else {}  # stalls would take hours
+    result = played(
+        name, f"expert:simulations={4 * budget(name)}", "expert", games, workers, **options
+    )
+    if not (cut := result.balance["truncated"]):
+        return f"{share_of(result)} of {games:,}"
+    wins = games * next(row["win_share"] for row in result.ratings if row["name"] == "agent")
+    return f"{interval(*wilson(wins / (games - cut), games - cut))} of {games - cut:,}"
+
+
 def truncated(name: str, opponent: str, workers: int) -> str:
     if name == "covenstead":  # whose tiles run out
         return "impossible"
@@ -67,18 +79,16 @@ def response_to(name: str) -> Response:
 
 
 def two_players(workers: int) -> Iterator[list[str]]:
-    for title, agents, opponent, counts in (
-        ("Its network alone against `ppo`", [NETWORK] * 4, "ppo", AGAINST_PPO),
-        ("`expert` against `mcts`", ["expert"] * 4, "mcts", AGAINST_MCTS),
-        (
-            "With four times the simulations, against `expert`",
-            [f"expert:simulations={4 * budget(name)}" for name in GAMES],
-            "expert",
-            WITH_MORE_SIMULATIONS,
-        ),
+    for title, agent, opponent, counts in (
+        ("Its network alone against `ppo`", NETWORK, "ppo", AGAINST_PPO),
+        ("`expert` against `mcts`", "expert", "mcts", AGAINST_MCTS),
     ):
-        matches = zip(GAMES, agents, counts, strict=True)
-        yield [title, *(share(name, agent, opponent, n, workers) for name, agent, n in matches)]
+        matches = zip(GAMES, counts, strict=True)
+        yield [title, *(share(name, agent, opponent, n, workers) for name, n in matches)]
+    yield [
+        "With four times the simulations, against `expert`",
+        *map(with_more_simulations, GAMES, WITH_MORE_SIMULATIONS, [workers] * len(GAMES)),
+    ]
     with ProcessPoolExecutor(workers) as processes:
         responses = list(processes.map(response_to, GAMES))
     cells = (f"{interval(r.win_share, r.low, r.high)} of {r.games:,}" for r in responses)
