@@ -25,15 +25,15 @@ FOR_TRUNCATION_IN = {("wiraqocha", "expert"): 40}  # where stalls are frequent, 
 OTHER_SET_UPS = (
     ("viginti", {"players": 3}, 210),
     ("viginti", {"players": 4}, 200),
-    ("covenstead", {"players": 3}, 180),
-    ("covenstead", {"players": 4}, 240),
+    ("covenstead", {"players": 3}, 120),
+    ("covenstead", {"players": 4}, 120),
     ("covenstead", {"players": 5}, 400),
-    ("covenstead", {"ritual": False}, 100),
-    ("covenstead", {"farmers": False}, 100),
-    ("covenstead", {"ritual": False, "farmers": False}, 100),
-    ("wiraqocha", {"players": 3}, 60),
-    ("wiraqocha", {"players": 4}, 60),
-    ("wiraqocha", {"expansion": False}, 60),
+    ("covenstead", {"ritual": False}, 80),
+    ("covenstead", {"farmers": False}, 80),
+    ("covenstead", {"ritual": False, "farmers": False}, 80),
+    ("wiraqocha", {"players": 3}, 36),
+    ("wiraqocha", {"players": 4}, 40),
+    ("wiraqocha", {"expansion": False}, 40),
 )
 
 
