@@ -48,14 +48,14 @@ class Task(NamedTuple):
 TASKS: Final = {
     task.name: task
     for task in (
-        Task("hununga-2", "hununga", {}, 0.0771, 0.8657),
-        Task("viginti-2", "viginti", {"players": 2}, 0.07, 0.7186),
-        Task("viginti-4", "viginti", {"players": 4}, 0.0357, 0.5129),
-        Task("covenstead-2", "covenstead", {"players": 2}, 0.0843, 0.8743),
-        Task("covenstead-5", "covenstead", {"players": 5}, 0.04, 0.4764),
-        Task("carcassonne-2", "covenstead", {"players": 2, "ritual": False}, 0.0721, 0.8679),
-        Task("wiraqocha-2", "wiraqocha", {"players": 2}, 0.0086, 0.9586),
-        Task("wiraqocha-4", "wiraqocha", {"players": 4}, 0.0114, 0.7086),
+        Task("hununga-2", "hununga", {}, 0.0771, 0.8671),
+        Task("viginti-2", "viginti", {"players": 2}, 0.07, 0.7286),
+        Task("viginti-4", "viginti", {"players": 4}, 0.0357, 0.5157),
+        Task("covenstead-2", "covenstead", {"players": 2}, 0.0843, 0.9079),
+        Task("covenstead-5", "covenstead", {"players": 5}, 0.04, 0.4771),
+        Task("carcassonne-2", "covenstead", {"players": 2, "ritual": False}, 0.0721, 0.8864),
+        Task("wiraqocha-2", "wiraqocha", {"players": 2}, 0.0086, 0.94),
+        Task("wiraqocha-4", "wiraqocha", {"players": 4}, 0.0114, 0.7514),
     )
 }
 GAMES: Final = tuple(dict.fromkeys(task.game_name for task in TASKS.values()))
