@@ -161,12 +161,18 @@ def test_every_shape_stands_for_legal_actions(name):
     assert shapes > 20
 
 
+# A shell starts a background job with Ctrl-C ignored, and the job's children inherit that.
+WITH_CTRL_C = """import runpy, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+runpy.run_module("meeplezoo", run_name="__main__")"""
+
+
 @needs_signals
 def test_the_command_goes_on_after_a_kill(tmp_path, monkeypatch):
     monkeypatch.setenv("SSH_CONNECTION", "so that no browser is opened")
 
     def start(*words):
-        line = [sys.executable, "-m", "meeplezoo", "play", *words, "--browser"]
+        line = [sys.executable, "-c", WITH_CTRL_C, "play", *words, "--browser"]
         return subprocess.Popen(line, cwd=tmp_path, stdout=subprocess.PIPE, text=True)
 
     with start("hununga", "--against", "heuristic", "--seat", "1") as first:
