@@ -21,7 +21,8 @@ AGAINST_PPO = (20_000, 20_000, 4000, 4000)
 AGAINST_MCTS = (600, 1600, 400, 100)
 WITH_MORE_SIMULATIONS = (400, 800, 200, 100)
 FOR_TRUNCATION = 800  # with none among them, the share is under 0.5%
-FOR_TRUNCATION_IN = {("wiraqocha", "expert"): 40}  # where stalls are frequent, and slow
+# Fewer where stalls are frequent, and slow.
+FOR_TRUNCATION_IN = {("wiraqocha", "heuristic"): 300, ("wiraqocha", "expert"): 40}
 OTHER_SET_UPS = (
     ("viginti", {"players": 3}, 210),
     ("viginti", {"players": 4}, 200),
@@ -126,7 +127,7 @@ def pig(workers: int) -> Iterator[list[str]]:
     settings = {"algorithm": "selfplay", "steps": 20_000_000, "evaluations": 0, "gamma": 1.0}
     game = mz.load_game("pig", goal=perfect_pig.GOAL)
     path = mz.training.train(game, out=KEPT / "pig", resume=True, progress=False, **settings)
-    for simulations in (0, 64):
+    for simulations in (0, 64, 256):
         agents = f"{path}:simulations={simulations}", perfect_pig.perfect_agent()
         result = match("pig", *agents, 20_000, workers, goal=perfect_pig.GOAL)
         yield [str(simulations), f"{share_of(result)} of {len(result.games):,}"]
