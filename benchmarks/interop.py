@@ -21,10 +21,10 @@ NEEDS = {
 ADAPTERS = {
     "gymnasium_vector": [],
     "supersuit_vector": ["supersuit"],
-    "openspiel_algorithms": ["open-spiel", "torch", "dm-tree"],
+    "openspiel_algorithms": ["--editable", f"{ROOT}[openspiel]", "torch", "dm-tree"],
     "language_model": [],
     "clone_heuristic": ["torch"],
-    "minari_dataset": ["minari[hdf5]"],
+    "minari_dataset": ["--editable", f"{ROOT}[minari]"],
 }
 AT_THREE = ("--game", "viginti", "--players", "3", "--steps", "2000")
 

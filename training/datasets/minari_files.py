@@ -19,6 +19,7 @@ def write_minari(games: Iterable[Observed], dataset_id: str) -> tuple[Path, int]
     try:
         import h5py  # noqa: F401
         import minari
+        import PIL  # noqa: F401
         from minari.dataset.minari_dataset import parse_dataset_id
         from minari.dataset.minari_storage import MinariStorage
         from minari.namespace import create_namespace, list_local_namespaces
