@@ -4,7 +4,7 @@ from pathlib import Path
 
 from meeplezoo.agents.networks.policy import policy_agent
 from meeplezoo.agents.networks.policy_file import load_network
-from meeplezoo.agents.search.network import search_agent
+from meeplezoo.agents.search.network import UNTUNED, NetworkSearch, Tuning
 from meeplezoo.agents.search.workspace import MOST_SIMULATIONS
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.strategy import BuiltInAgent
@@ -22,6 +22,7 @@ def load_policy(
     simulations: int = 0,
     *,
     what: str | None = None,
+    tuning: Tuning = UNTUNED,
 ) -> BuiltInAgent:
     what = what or f"the policy {quoted(str(path))}"
     network, encoder = load_network(path, game, encoder, what)
@@ -32,4 +33,4 @@ def load_policy(
         raise ValueError(
             f"{what} has no values, which a search needs: only the algorithm 'selfplay' stores them"
         )
-    return search_agent(network, encoder, simulations=simulations, seed=seed)
+    return BuiltInAgent(NetworkSearch(network, encoder, simulations, seed, tuning))

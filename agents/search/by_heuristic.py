@@ -15,6 +15,7 @@ from meeplezoo.envs.compiler.slot import OUTCOME, Slot
 from meeplezoo.envs.kit.intrinsics import wide
 from meeplezoo.envs.kit.jit import compiled
 from meeplezoo.envs.kit.layout import Array, BaseConfig
+from meeplezoo.envs.kit.randomness import pick
 
 rate_actions: Any = None  # in a clone, the game's heuristic
 evaluate: Any = None  # in a clone, its evaluation
@@ -109,6 +110,11 @@ def decide(
     return move
 
 
+@template
+def roll(weights: Array, simulation: Simulation) -> int:
+    return wide(pick(weights, simulation.dice))
+
+
 @compiled
 def returns_from_odds(values: Array, players: int) -> None:
     top, total = -math.inf, 0.0
@@ -125,13 +131,19 @@ def returns_from_odds(values: Array, players: int) -> None:
 
 
 @template
-def stops_at_turn(slot: Slot, config: BaseConfig, simulation: Simulation) -> bool:
+def judge(slot: Slot, config: BaseConfig, returns: Array) -> None:
+    """Fill in each seat's expected return by the game's evaluation, as a turn begins."""
+    for seat in range(config.players):
+        returns[seat] = evaluate(slot.position, config, seat)
+    returns_from_odds(returns, wide(config.players))
+
+
+@template
+def stops_at_turn(slot: Slot, config: BaseConfig, simulation: Simulation, tree: Tree) -> bool:
     is_deep = simulation.depth > 0 and simulation.visits[0] >= _DEEPER_AFTER
     if simulation.turn < simulation.horizon or is_deep:
         return False
-    for seat in range(config.players):
-        slot.totals[OUTCOME, seat] = evaluate(slot.position, config, seat)
-    returns_from_odds(slot.totals[OUTCOME], wide(config.players))
+    judge(slot, config, slot.totals[OUTCOME])
     return True
 
 

@@ -12,6 +12,8 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from meeplezoo.agents.search import table
+from meeplezoo.agents.search.by_heuristic import judge
+from meeplezoo.agents.search.dice import stratified_pick
 from meeplezoo.agents.search.simulation import STOP, WAIT, key_of_view
 from meeplezoo.agents.search.workspace import MOST_DEPTH, SearchSettings, Simulation, Workspace
 from meeplezoo.envs.compiler.cloning import Compiler, template
@@ -20,15 +22,19 @@ from meeplezoo.envs.compiler.slot import OUTCOME, Slot
 from meeplezoo.envs.kit.intrinsics import wide
 from meeplezoo.envs.kit.jit import compiled
 from meeplezoo.envs.kit.layout import Array, BaseConfig
+from meeplezoo.envs.kit.randomness import branch
 
 NODE: Final = table.KEY + 1  # the other column of `tables`
-FIRST_EDGE, EDGE_COUNT, IS_EVALUATED = range(3)  # of `nodes`
+FIRST_EDGE, EDGE_COUNT, MOVER, IS_EVALUATED = range(4)  # of `nodes`
 MOVE, PRIOR, STARTED, VISITS, TOTAL = range(5)  # of `edges`
 SEARCH, LANE, SEAT, ASKED_NODE = range(4)  # of `requests`
+LEFT_NODE, TAKEN_EDGE, THEN_ROLLED = range(3)  # of a simulation's `path`
 
 _NODES_A_TURN: Final = 12  # that a simulation has room to add, on average
 _MOST_EDGES: Final = 1 << 24
 _LEAST_LOGIT: Final = -700.0  # below the greatest, so that no prior is zero
+_VALUE_WEIGHT: Final = 1 / 3  # of a node's own value, against a return that came through a roll
+_HALVED_AFTER: Final = 50  # visits. The weight fades, so that a large budget finds the true values
 
 
 class Tree(NamedTuple):
@@ -44,9 +50,12 @@ class Tree(NamedTuple):
     requests: Array
     masks: Array
     request_count: Array
+    evaluation_share: float
 
 
-def new_tree(searches: int, settings: SearchSettings, players: int, actions: int) -> Tree:
+def new_tree(
+    searches: int, settings: SearchSettings, players: int, actions: int, evaluation_share: float
+) -> Tree:
     """The system gives memory only to the part that is written."""
     nodes, edges = capacity(settings, actions)
     lanes = searches * settings.lanes
@@ -60,6 +69,7 @@ def new_tree(searches: int, settings: SearchSettings, players: int, actions: int
         requests=np.empty((lanes, ASKED_NODE + 1), np.int64),
         masks=np.empty((lanes, actions), np.bool_),
         request_count=np.zeros(1, np.int64),
+        evaluation_share=evaluation_share,
     )
 
 
@@ -84,7 +94,8 @@ def add_node(tree: Tree, search: int, lane: int, seat: int, mask: Array) -> int:
             edges[edge, STARTED] = edges[edge, VISITS] = edges[edge, TOTAL] = 0
             edge += 1
     entry, asked = tree.nodes[search, node], tree.requests[request]
-    entry[FIRST_EDGE], entry[EDGE_COUNT], entry[IS_EVALUATED] = first, edge - first, False
+    entry[FIRST_EDGE], entry[EDGE_COUNT] = first, edge - first
+    entry[MOVER], entry[IS_EVALUATED] = seat, False
     asked[SEARCH], asked[LANE], asked[SEAT], asked[ASKED_NODE] = search, lane, seat, node
     tree.sizes[search, 0], tree.edge_count[0] = node + 1, edge
     tree.sizes[search, 1] += edge - first
@@ -187,10 +198,8 @@ def decide(
     if edge < 0:
         return STOP
     edges[edge, STARTED] += 1
-    simulation.path[simulation.depth, 0], simulation.path[simulation.depth, 1] = (
-        first + edge,
-        player,
-    )
+    step = simulation.path[simulation.depth]
+    step[LEFT_NODE], step[TAKEN_EDGE], step[THEN_ROLLED] = node, first + edge, False
     simulation.depth += 1
     if len(work.observation):
         simulation.seat_keys[player] = table.key_after(key, player, int(edges[edge, MOVE]))
@@ -198,14 +207,44 @@ def decide(
 
 
 @template
-def stops_at_turn(slot: Slot, config: BaseConfig, simulation: Simulation) -> bool:
+def roll(weights: Array, simulation: Simulation) -> int:
+    if simulation.depth:
+        simulation.path[simulation.depth - 1, THEN_ROLLED] = True
+    # Below zero, since the words from zero up are the simulations' seeds.
+    word = branch(branch(simulation.stream, -1 - wide(simulation.turn)), wide(simulation.rolls))
+    return wide(stratified_pick(weights, word, wide(simulation.number) - 1))
+
+
+@template
+def stops_at_turn(slot: Slot, config: BaseConfig, simulation: Simulation, tree: Tree) -> bool:
     """Never, since a network knows only positions in which a seat has a choice."""
+    if tree.evaluation_share and simulation.turn >= simulation.horizon:
+        judge(slot, config, simulation.judged)
+        simulation.is_judged = True
     return False
+
+
+@compiled
+def between(one: float, other: float, share: float) -> float:
+    return one + share * (other - one)
 
 
 @template
 def back_up(tree: Tree, simulation: Simulation, returns: Array) -> None:
-    for step in range(simulation.depth):
-        edge = tree.edges[simulation.path[step, 0]]
+    """From the leaf to the root, as in TD(lambda).
+
+    A few simulations say less about a roll than the network's value before it does. With their
+    plain mean, luck would overrule a good policy.
+    """
+    nodes, values = tree.nodes[simulation.search], tree.values[simulation.search]
+    judged, share = simulation.judged, tree.evaluation_share * simulation.is_judged
+    for depth in range(simulation.depth - 1, -1, -1):
+        step = simulation.path[depth]
+        node, edge = step[LEFT_NODE], tree.edges[step[TAKEN_EDGE]]
         edge[VISITS] += 1
-        edge[TOTAL] += returns[simulation.path[step, 1]]
+        edge[TOTAL] += between(returns[nodes[node, MOVER]], judged[nodes[node, MOVER]], share)
+        weight = step[THEN_ROLLED] * _VALUE_WEIGHT / (1 + edge[VISITS] / _HALVED_AFTER)
+        for seat in range(values.shape[1]):
+            returns[seat] = between(returns[seat], values[node, seat], weight)
+    for seat in range(values.shape[1]):
+        returns[seat] = between(returns[seat], judged[seat], share)

@@ -16,7 +16,6 @@ from meeplezoo.envs.compiler.cloning import template
 from meeplezoo.envs.compiler.slot import OUTCOME
 from meeplezoo.envs.kit.intrinsics import wide
 from meeplezoo.envs.kit.layout import Array, BaseConfig
-from meeplezoo.envs.kit.randomness import branch
 
 rules: Any = None  # in a clone, the game's functions and record types
 
@@ -41,7 +40,7 @@ def play_round(
                 # Each candidate's nth simulation has the same secrets and dice.
                 number, place = divmod(wide(search.started), wide(search.candidates))
                 simulation.search, simulation.first = index, work.moves[index, place]
-                simulation.seed = branch(search.stream, search.played + number)
+                simulation.number, simulation.stream = search.played + number, search.stream
                 slots[lane, 0] = roots[index, 0]
                 begin(slots[lane, 0], config, simulation, settings.turns)
                 search.started += 1

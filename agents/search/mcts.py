@@ -101,6 +101,7 @@ class HeuristicSearch(SearchStrategy):
     def _functions(self, game: Game) -> dict[str, Any]:
         return {
             "decide": by_heuristic.decide,
+            "roll": by_heuristic.roll,
             "stops_at_turn": by_heuristic.stops_at_turn,
             "back_up": by_heuristic.back_up,
             "rate_actions": heuristic_for(game) if has_heuristic(game) else _indifferent,

@@ -1,13 +1,14 @@
 """Agents whose search takes its priors and values from a network."""
 
 from collections.abc import Callable
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
 from meeplezoo.agents.networks.network import Network
 from meeplezoo.agents.networks.policy import as_array, legal_logits
 from meeplezoo.agents.search import by_network
+from meeplezoo.agents.search.mcts import Evaluation, evaluation_for
 from meeplezoo.agents.search.strategy import SearchStrategy
 from meeplezoo.agents.search.workspace import (
     MOST_SIMULATIONS,
@@ -35,14 +36,34 @@ _LEAVES_AT_ONCE: Final = 512
 _EDGES_AT_ONCE: Final = 1 << 24
 
 
+class Tuning(NamedTuple):
+    """What suits one network in one game. The defaults serve any other."""
+
+    turns: int = 1
+    """That a simulation plays at least."""
+    trust: float = 3.0
+    """A trained policy is so sure of itself that less would seldom overrule it."""
+    evaluation_share: float = 0.0
+    """How much of a simulation's return comes from the evaluation that `mcts` uses."""
+
+
+UNTUNED: Final = Tuning()
+
+
 class NetworkSearch(SearchStrategy):
     kind = "SearchAgent"
+    _tuning = UNTUNED  # also of an agent that was pickled without one
 
     def __init__(
-        self, policy: PolicyWithValues, encoder: str | Encoder, simulations: int, seed: int | None
+        self,
+        policy: PolicyWithValues,
+        encoder: str | Encoder,
+        simulations: int,
+        seed: int | None,
+        tuning: Tuning = UNTUNED,
     ) -> None:
         super().__init__(seed)
-        self.policy, self.encoder = policy, encoder
+        self.policy, self.encoder, self._tuning = policy, encoder, tuning
         self._simulations = check_whole("simulations", simulations, 1, MOST_SIMULATIONS)
 
     @property
@@ -50,30 +71,35 @@ class NetworkSearch(SearchStrategy):
         return not isinstance(self.policy, Network) or not isinstance(self.encoder, str)
 
     def identity(self) -> Identity:
-        return Identity([self.policy, self.encoder, self._simulations])
+        tuned = [] if self._tuning == UNTUNED else [repr(tuple(self._tuning))]
+        return Identity([self.policy, self.encoder, self._simulations, *tuned])
 
     def _settings(self, game: Game) -> SearchSettings:
         return SearchSettings(
             simulations=self._simulations,
-            turns=1,
+            turns=self._tuning.turns,
             exploration=1.0,
             # With more at once, too few would learn from the results of the others.
             lanes=min(-(-self._simulations // 8), _MOST_LANES),
             most_candidates=16,
             uses_priors=True,
-            trust=3.0,  # a trained policy is so sure of itself that less would seldom overrule it
+            trust=self._tuning.trust,
         )
 
     def _functions(self, game: Game) -> dict[str, Any]:
+        evaluation = evaluation_for(game) if self._tuning.evaluation_share else None
         return {
             "decide": by_network.decide,
+            "roll": by_network.roll,
             "stops_at_turn": by_network.stops_at_turn,
             "back_up": by_network.back_up,
+            "evaluate": (evaluation or Evaluation()).evaluate,
             **rules_of(game).engine.key_globals,
         }
 
     def _new_tree(self, game: Game, settings: SearchSettings, searches: int) -> by_network.Tree:
-        return by_network.new_tree(searches, settings, game.players, game.num_actions)
+        share = self._tuning.evaluation_share
+        return by_network.new_tree(searches, settings, game.players, game.num_actions, share)
 
     def _searches_at_once(self, game: Game, settings: SearchSettings) -> int:
         edges = by_network.capacity(settings, game.num_actions)[1]

@@ -10,12 +10,13 @@ from meeplezoo.envs.compiler.slot import OUTCOME, Slot
 from meeplezoo.envs.kit.intrinsics import wide
 from meeplezoo.envs.kit.jit import compiled
 from meeplezoo.envs.kit.layout import CHANCE, GAME_OVER, Array, BaseConfig
-from meeplezoo.envs.kit.randomness import branch, pick
+from meeplezoo.envs.kit.randomness import branch
 
 rules: Any = None  # in a clone, the game's functions and record types
 encode: Any = None  # in a clone of a game with secrets, its flat encoding
-# In a clone, the evaluator's three functions
+# In a clone, the evaluator's four functions
 decide: Any = None  # at a decision with a choice: a move, STOP or WAIT
+roll: Any = None  # at a chance node: an outcome
 stops_at_turn: Any = None  # as a turn begins
 back_up: Any = None
 
@@ -47,13 +48,14 @@ def key_of_view(pos: Any, config: BaseConfig, simulation: Simulation, observatio
 @template
 def begin(slot: Slot, config: BaseConfig, simulation: Simulation, turns: int) -> None:
     """`slot` holds the root with the true secrets, which are redrawn before anything reads them."""
-    pos, seed = slot.position, simulation.seed
-    seat, simulation.choices[0] = wide(pos.player), seed
+    pos, seed = slot.position, branch(simulation.stream, wide(simulation.number))
+    seat, simulation.seed, simulation.choices[0] = wide(pos.player), seed, seed
     rules.resample(pos, config, seat, simulation.choices)
     clear(slot.totals[OUTCOME])
     simulation.is_running, simulation.made, simulation.depth, simulation.added = True, 0, 0, -1
     simulation.turn, simulation.horizon = pos.turn, wide(pos.turn) + turns
-    simulation.dice[0] = branch(seed, wide(pos.turn))
+    simulation.dice[0], simulation.rolls = branch(seed, wide(pos.turn)), 0
+    simulation.is_judged = False
     simulation.key, simulation.visits[0] = table.ROOT, 1e300
     for other in range(config.players):
         simulation.seat_keys[other] = table.ROOT
@@ -78,7 +80,8 @@ def play_on(
         if player == CHANCE:
             clear(slot.weights)
             rules.weigh_outcomes(pos, config, slot.weights)
-            move = pick(slot.weights, simulation.dice)
+            move = roll(slot.weights, simulation)
+            simulation.rolls += 1
         elif simulation.made or move == RANKING:
             clear(work.mask)
             rules.mark_legal(pos, config, work.mask)
@@ -97,12 +100,13 @@ def play_on(
         if pos.player == GAME_OVER or pos.turn >= config.max_turns:
             clear(slot.totals[OUTCOME])
             share_out_returns(slot, wide(config.players))
+            simulation.is_judged = False
             break
         if pos.turn != simulation.turn:
             simulation.turn = pos.turn
             # So a turn rolls alike, whatever was rolled before.
-            simulation.dice[0] = branch(simulation.seed, wide(pos.turn))
-            if stops_at_turn(slot, config, simulation):
+            simulation.dice[0], simulation.rolls = branch(simulation.seed, wide(pos.turn)), 0
+            if stops_at_turn(slot, config, simulation, tree):
                 break
     back_up(tree, simulation, slot.totals[OUTCOME])
     simulation.is_running = False

@@ -96,7 +96,7 @@ class SearchStrategy(Strategy):
 
     @abc.abstractmethod
     def _functions(self, game: Game) -> dict[str, Any]:
-        """The three that a simulation calls, and whatever else they need among their globals."""
+        """The four that a simulation calls, and whatever else they need among their globals."""
 
     @abc.abstractmethod
     def _new_tree(self, game: Game, settings: SearchSettings, searches: int) -> Any: ...

@@ -55,7 +55,10 @@ class Simulation:
     made: int  # moves and rolls
     turn: Int64
     horizon: Int64
+    number: int  # among the simulations of its first move
+    stream: np.uint64  # its search's
     seed: np.uint64
+    rolls: int  # in this turn
     key: Int64  # of the moves and rolls
     depth: int  # of `path`
     added: int  # the last node that it added to the tree
@@ -63,7 +66,9 @@ class Simulation:
     dice = array(np.uint64, 1)  # that of this turn's rolls
     visits = array(np.float64, 1)  # that its last choice had had
     seat_keys = array(np.int64, MOST_PLAYERS)  # for each seat, of what it has seen and chosen
-    path = array(np.int32, MOST_DEPTH, 2)  # for each choice, its place in the tree and its seat
+    is_judged: bool  # whether `judged` holds anything
+    judged = array(np.float64, MOST_PLAYERS)  # the returns by the game's evaluation
+    path = array(np.int32, MOST_DEPTH, 3)  # for each choice, what its evaluator needs to back up
 
 
 SEARCH: Final = record_type(Search)

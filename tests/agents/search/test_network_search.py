@@ -6,9 +6,12 @@ import pytest
 import race
 
 import meeplezoo as mz
+from meeplezoo.agents.search.network import NetworkSearch, Tuning
+from meeplezoo.envs.core.strategy import BuiltInAgent
+from meeplezoo.training.tournaments.checksums import checksum
 
 from catalogue import SHOWCASES
-from helpers import play, play_randomly, run_python
+from helpers import ROOT, play, play_randomly, run_python
 
 
 def knows_nothing(observations, masks):
@@ -63,12 +66,66 @@ class TestOnASolvedGame:
         assert analysis.values == pytest.approx([1 / 2, 0, -1 / 2], abs=0.08)
         assert analysis.action_values == pytest.approx([-1 / 2, -1 / 2, 1 / 2], abs=0.1)
 
+    def test_the_luck_of_a_roll_hardly_moves_its_value(self):
+        view = race.position(3, (0, 1)).view()
+        agent = mz.search_agent(knows_race, simulations=96, seed=0)
+        rolling = agent.analyze_batch([view] * 20).action_values[:, race.ROLL]
+        assert rolling.std() < 0.07  # with independent dice it would be about 0.15
+
     def test_where_the_values_are_equal_the_priors_decide(self):
         def likes_two(observations, masks):
             return np.tile([0, 1.0, 0], (len(masks), 1)), np.zeros((len(masks), 2))
 
         view = race.position(9).view()
         assert mz.search_agent(likes_two, simulations=4, seed=0).act(view) == race.TAKE_TWO
+
+
+@pytest.mark.long
+def test_luck_in_its_simulations_does_not_spoil_perfect_play_at_pig():
+    code = f"""
+import sys; sys.path.append({str(ROOT / "benchmarks")!r})
+import numpy as np, meeplezoo as mz, perfect_pig
+wins = perfect_pig.solve(100)[0]
+
+def chances(observations):
+    mine, theirs, at_risk = np.rint(observations[:, [0, 1, 4]] * 100).astype(int).T
+    faces = sum(wins[mine, theirs, np.minimum(at_risk + face, 100)] for face in range(2, 7))
+    holding = 1 - wins[theirs, np.minimum(mine + at_risk, 99), 0] * (mine + at_risk < 100)
+    return np.stack([(1 - wins[theirs, mine, 0] + faces) / 6, holding], axis=1)
+
+def perfect(observations, masks):
+    both = chances(observations)
+    return 300 * both, np.outer(2 * both.max(axis=1) - 1, [1, -1])
+
+agent, game, lost = mz.search_agent(perfect, seed=0), mz.load_game("pig", goal=100), 0
+games = game.batch([game.new_state(seed) for seed in range(100)])
+while len(games := games.take(np.flatnonzero(~games.is_over))):
+    both, actions = chances(games.observe()), agent.act_games(games)
+    lost += (both.max(axis=1) - both[np.arange(len(games)), actions]).sum()
+    games.apply(actions)
+print(lost / 200)"""
+    # The chance to win that a seat gives away in a game. Plain means of plain dice lose 0.02.
+    assert float(run_python("-c", code).stdout) < 0.007
+
+
+class TestTuning:
+    @staticmethod
+    def agent(**tuning):
+        return BuiltInAgent(NetworkSearch(knows_nothing, "flat", 32, 0, Tuning(**tuning)))
+
+    def test_the_games_evaluation_counts_for_its_share(self):
+        views = views_of("covenstead")
+        none, half, whole = (
+            self.agent(evaluation_share=share, trust=1e6).analyze_batch(views).values
+            for share in (0.0, 0.5, 1.0)
+        )
+        assert not none.any()
+        assert np.abs(half).mean() == pytest.approx(np.abs(whole).mean() / 2, rel=0.1)
+        assert np.abs(whole).mean() > 0.03
+
+    def test_a_tournament_tells_tunings_apart(self):
+        assert checksum(self.agent()) == checksum(mz.search_agent(knows_nothing, simulations=32))
+        assert checksum(self.agent()) != checksum(self.agent(turns=2))
 
 
 class TestSecrets:
