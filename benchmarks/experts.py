@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import meeplezoo as mz
-from meeplezoo.agents.shipped import EXPERT_SIMULATIONS, expert_file
+from meeplezoo.agents.shipped import expert_file, expert_of
 from meeplezoo.training.reporting.shares import wilson
 from meeplezoo.training.responses import Response, best_response
 
@@ -18,28 +18,28 @@ NETWORK = "expert:simulations=0"
 RESPONSE_SECONDS = 600
 # The games of each match, in the order of GAMES. A closer match needs more of them.
 AGAINST_PPO = (20_000, 20_000, 4000, 4000)
-AGAINST_MCTS = (600, 1600, 400, 100)
-WITH_MORE_SIMULATIONS = (400, 800, 200, 100)
+AGAINST_MCTS = (400, 1000, 500, 100)
+WITH_MORE_SIMULATIONS = (400, 800, 200, 120)
 FOR_TRUNCATION = 800  # with none among them, the share is under 0.5%
 # Fewer where stalls are frequent, and slow.
-FOR_TRUNCATION_IN = {("wiraqocha", "heuristic"): 300, ("wiraqocha", "expert"): 40}
+FOR_TRUNCATION_IN = {("wiraqocha", "expert"): 160}
 OTHER_SET_UPS = (
-    ("viginti", {"players": 3}, 210),
-    ("viginti", {"players": 4}, 200),
-    ("covenstead", {"players": 3}, 120),
-    ("covenstead", {"players": 4}, 120),
-    ("covenstead", {"players": 5}, 400),
-    ("covenstead", {"ritual": False}, 80),
+    ("viginti", {"players": 3}, 270),
+    ("viginti", {"players": 4}, 240),
+    ("covenstead", {"players": 3}, 270),
+    ("covenstead", {"players": 4}, 280),
+    ("covenstead", {"players": 5}, 300),
+    ("covenstead", {"ritual": False}, 100),
     ("covenstead", {"farmers": False}, 80),
-    ("covenstead", {"ritual": False, "farmers": False}, 80),
+    ("covenstead", {"ritual": False, "farmers": False}, 160),
     ("wiraqocha", {"players": 3}, 36),
     ("wiraqocha", {"players": 4}, 40),
     ("wiraqocha", {"expansion": False}, 40),
 )
 
 
-def budget(name: str) -> int:
-    return EXPERT_SIMULATIONS[mz.load_game(name).id]
+def budget(name: str, players: int = 2) -> int:
+    return expert_of(mz.load_game(name, players=players)).simulations
 
 
 def played(name: str, agent: Any, opponent: Any, games: int, workers: int, **options: Any) -> Any:
@@ -110,11 +110,12 @@ def other_set_ups(workers: int) -> Iterator[list[str]]:
 
 
 def costs() -> Iterator[list[object]]:
-    yield ["Default `simulations`", *map(budget, GAMES)]
+    yield ["Default `simulations`, two players", *map(budget, GAMES)]
+    yield ["The same with more players", *(budget(name, most_players(name)) for name in GAMES)]
     times = (milliseconds("expert", name, 2) for name in GAMES)
     yield ["ms a decision, two players: mean, 95th centile", *times]
     times = (milliseconds("expert", name, most_players(name)) for name in GAMES)
-    yield ["The same with the most players", *times]
+    yield ["ms a decision, the most players", *times]
     yield ["File size, MB", *(f"{megabytes(name):.1f}" for name in GAMES)]
 
 
@@ -127,7 +128,7 @@ def pig(workers: int) -> Iterator[list[str]]:
     settings = {"algorithm": "selfplay", "steps": 20_000_000, "evaluations": 0, "gamma": 1.0}
     game = mz.load_game("pig", goal=perfect_pig.GOAL)
     path = mz.training.train(game, out=KEPT / "pig", resume=True, progress=False, **settings)
-    for simulations in (0, 64, 256):
+    for simulations in (0, 64):
         agents = f"{path}:simulations={simulations}", perfect_pig.perfect_agent()
         result = match("pig", *agents, 20_000, workers, goal=perfect_pig.GOAL)
         yield [str(simulations), f"{share_of(result)} of {len(result.games):,}"]

@@ -21,7 +21,7 @@ AGENTS = {
     "expert": "expert",
     "heuristic": "heuristic",
     "ppo": "ppo",
-    "expert network": "expert:simulations=0",
+    "its network": "expert:simulations=0",  # not the suite's frozen "expert network"
     "mcts": "mcts",
 }
 

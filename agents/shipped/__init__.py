@@ -3,17 +3,31 @@
 from contextlib import AbstractContextManager
 from importlib.resources import as_file, files
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
 from meeplezoo.agents.files import load_policy
+from meeplezoo.agents.search.network import UNTUNED, Tuning
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.strategy import BuiltInAgent
 
-EXPERT_SIMULATIONS: Final = {
-    "covenstead-v0": 128,
-    "hununga-v0": 64,
-    "viginti-v0": 32,
-    "wiraqocha-v0": 24,
+
+class Expert(NamedTuple):
+    simulations: int
+    tuning: Tuning = UNTUNED
+    suffix: str = "-expert"  # of its network's file
+
+
+_EXPERTS: Final = {
+    "covenstead-v0": Expert(128, Tuning(trust=6.0, evaluation_share=0.3)),
+    "hununga-v0": Expert(64),
+    "viginti-v0": Expert(32),
+    "wiraqocha-v0": Expert(48, Tuning(turns=0)),  # whose turns have dozens of decisions
+}
+# With more seats, values differ less, and depend more on how the other seats happen to play.
+_MULTIPLAYER: Final = Tuning(trust=20.0, evaluation_share=0.5)
+_MULTIPLAYER_EXPERTS: Final = _EXPERTS | {
+    "covenstead-v0": Expert(128, _MULTIPLAYER, "-multiplayer"),
+    "viginti-v0": Expert(96, _MULTIPLAYER),
 }
 
 
@@ -25,14 +39,26 @@ def load_ppo(game: Game, seed: int | None, greedy: bool = False) -> BuiltInAgent
 def load_expert(
     game: Game, seed: int | None, simulations: int | None = None, greedy: bool = True
 ) -> BuiltInAgent:
+    expert, what = expert_of(game), f"the agent 'expert' of {game.id}"
+    budget = expert.simulations if simulations is None else simulations
     with expert_file(game) as path:
-        budget = EXPERT_SIMULATIONS[game.id] if simulations is None else simulations
-        what = f"the agent 'expert' of {game.id}"
-        return load_policy(path, game, seed, greedy, simulations=budget, what=what)
+        return load_policy(path, game, seed, greedy, None, budget, what=what, tuning=expert.tuning)
+
+
+def load_suite_network(game: Game) -> BuiltInAgent:
+    """The opponent that suite 1 froze. It has a file of its own where the expert has moved on."""
+    has_own = files(__name__).joinpath(f"{game.id}-suite-1.npz").is_file()
+    with _file(game, "-suite-1" if has_own else "-expert") as path:
+        return load_policy(path, game, 0, greedy=True)
+
+
+def expert_of(game: Game) -> Expert:
+    experts = _EXPERTS if game.players == 2 else _MULTIPLAYER_EXPERTS
+    return experts.get(game.id, Expert(0))  # the lack of a file then gives the error
 
 
 def expert_file(game: Game) -> AbstractContextManager[Path]:
-    return _file(game, "-expert")
+    return _file(game, expert_of(game).suffix)
 
 
 def _file(game: Game, suffix: str) -> AbstractContextManager[Path]:

@@ -26,7 +26,7 @@ def benchmark(
     workers: Whole | None = None,
     backend: Annotated[str, Parameter(metavar="local|ray")] = "local",
 ) -> None:
-    """Score agents on the standard suite, on which random scores 0 and expert 100.
+    """Score agents on the standard suite, on which random scores 0 and a reference agent 100.
 
     Args:
         agents: Each as AGENT or NAME=AGENT. A path may hold {game}. For several training seeds,

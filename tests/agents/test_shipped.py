@@ -5,14 +5,16 @@ import pytest
 
 import meeplezoo as mz
 from meeplezoo.agents import loading
-from meeplezoo.agents.shipped import EXPERT_SIMULATIONS
+from meeplezoo.agents.shipped import expert_of
 from meeplezoo.envs.core.game import rules_of
 from meeplezoo.training import TrainConfig
 from meeplezoo.training.runs.configuring import games_of
 from meeplezoo.training.runs.start import load_start
+from meeplezoo.training.tournaments.checksums import checksum
 
 from catalogue import SHOWCASES, SMALL_BOARD
 from helpers import ROOT, random_states, run_python
+from toys import BLUFF
 
 SHIPPED = ROOT / "agents" / "shipped"
 
@@ -28,7 +30,7 @@ def test_each_is_small_and_has_a_recipe_for_all_player_counts(name):
 @pytest.mark.parametrize("name", SHOWCASES)
 def test_each_expert_is_small_and_is_the_network_of_a_recipe_for_all_player_counts(name):
     game = mz.load_game(name)
-    assert (SHIPPED / f"{game.id}-expert.npz").stat().st_size < 5_000_000
+    assert max(path.stat().st_size for path in SHIPPED.glob(f"{game.id}-*.npz")) < 5_000_000
     paths = sorted(SHIPPED.glob(f"{game.id}-expert-*.toml"))
     stages = [TrainConfig(**tomllib.loads(path.read_text("utf-8"))) for path in paths]
     recipe, counts = stages[0], set(rules_of(game).definition.players)
@@ -52,9 +54,23 @@ def test_the_expert_searches_unless_it_has_no_simulations(name, options):
     view = next(one.view() for one in random_states(game, 1) if len(one.legal_actions()) > 2)
     searched = mz.load_agent("expert", game, 0).analyze(view)
     alone = mz.load_agent("expert:simulations=0", game, 0).analyze(view)
-    assert 0 < searched.visits.sum() <= EXPERT_SIMULATIONS[game.id]
+    assert 0 < searched.visits.sum() <= expert_of(game).simulations
     assert alone.visits is None
     assert alone.values.shape == (game.players,)
+
+
+def test_covenstead_has_one_network_for_two_players_and_another_for_more():
+    two, *more = (
+        checksum(mz.load_agent("expert:simulations=0", mz.load_game("covenstead", players=count)))
+        for count in range(2, 6)
+    )
+    assert len(set(more)) == 1
+    assert two not in more
+
+
+def test_a_game_of_your_own_has_no_expert():
+    with pytest.raises(ValueError, match="bluff-v0 has no shipped policy"):
+        mz.load_agent("expert", mz.load_game(BLUFF.name))
 
 
 def test_a_program_may_have_an_expert_of_its_own(hununga):

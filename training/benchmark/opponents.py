@@ -6,7 +6,7 @@ import numpy as np
 
 from meeplezoo.agents.heuristics.agent import HeuristicStrategy, load_heuristic
 from meeplezoo.agents.search.mcts import load_search
-from meeplezoo.agents.shipped import load_expert, load_ppo
+from meeplezoo.agents.shipped import load_ppo, load_suite_network
 from meeplezoo.agents.uniform import load_random
 from meeplezoo.envs.core.analysis import Analysis
 from meeplezoo.envs.core.decisions import Decisions
@@ -66,6 +66,6 @@ def load_opponents(game: Game) -> dict[str, BuiltInAgent]:
         load_heuristic(game, 0),
         load_search(game, 0, simulations=_SIMULATIONS[game.name]),
         load_ppo(game, 0),
-        load_expert(game, 0, simulations=0, greedy=True),
+        load_suite_network(game),
     )
     return dict(zip(OPPONENTS, agents, strict=True))

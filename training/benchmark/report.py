@@ -20,7 +20,8 @@ def page(tables: Tables) -> str:
 def _scores(tables: Tables) -> Iterator[str]:
     yield note(
         f"Each policy played {suite.SIZES[tables.size]:,} games against each of {len(OPPONENTS)} "
-        "opponents in each task. Random play scores 0 and the expert 100. Intervals are 95%."
+        "opponents in each task. Random play scores 0 and the reference agent 100. "
+        "Intervals are 95%."
     )
     yield "<h2>Scores</h2>"
     spans = [

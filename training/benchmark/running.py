@@ -62,7 +62,7 @@ def benchmark(
     backend: str = "local",
     progress: bool | None = None,
 ) -> BenchmarkResult:
-    """Score agents on the standard suite, on which `random` scores 0 and `expert` 100.
+    """Score agents on the standard suite, on which `random` scores 0 and a reference agent 100.
 
     Args:
         agents: A list of what `load_agent` takes, or a dict that names each. In a dict, a list

@@ -109,7 +109,7 @@ def for_terminal(tables: Tables) -> Group:
 
 
 def _caption(tables: Tables) -> str:
-    scale = "Random play scores 0 and the expert 100. The intervals are 95%."
+    scale = "Random play scores 0 and the reference agent 100. The intervals are 95%."
     return " ".join([f"Scores on the {title(tables)}.", scale, *notes(tables)])
 
 

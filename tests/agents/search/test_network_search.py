@@ -144,6 +144,16 @@ class TestSecrets:
         views = views_of(name)
         assert thoughts(views) == thoughts([view.sample_state(seed=99).view() for view in views])
 
+    @pytest.mark.parametrize("name", ["covenstead", "viginti"])
+    def test_nor_does_it_with_a_share_of_the_games_evaluation(self, name):
+        def values(views):
+            tuning = Tuning(evaluation_share=0.5)
+            agent = BuiltInAgent(NetworkSearch(arbitrary, "flat", 16, 0, tuning))
+            return agent.analyze_batch(views).action_values.tobytes()
+
+        views = views_of(name)
+        assert values(views) == values([view.sample_state(seed=99).view() for view in views])
+
     def test_it_does_not_count_on_knowing_one_that_is_yet_to_be_dealt(self):
         view = mz.load_game("guess").new_state(0).view()
         agent = mz.search_agent(knows_nothing, simulations=400, seed=0)
