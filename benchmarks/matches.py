@@ -13,7 +13,7 @@ from meeplezoo.envs.core.game import rules_of
 ROOT = Path(__file__).parent.parent
 KEPT, PAGE = ROOT / "build" / "ladder", ROOT / "docs" / "baselines.md"
 GAMES = ("hununga", "viginti", "covenstead", "wiraqocha")
-SEED = 2027  # no recipe trains on it, and nothing was chosen by it
+SEED = 2027  # no recipe trains on it, and no network was chosen by it
 
 
 def match(

@@ -28,6 +28,7 @@ _MULTIPLAYER: Final = Tuning(trust=20.0, evaluation_share=0.5)
 _MULTIPLAYER_EXPERTS: Final = _EXPERTS | {
     "covenstead-v0": Expert(128, _MULTIPLAYER, "-multiplayer"),
     "viginti-v0": Expert(96, _MULTIPLAYER),
+    "wiraqocha-v0": Expert(24),
 }
 
 
