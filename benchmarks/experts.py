@@ -31,7 +31,7 @@ OTHER_SET_UPS = (
     ("covenstead", {"players": 5}, 300),
     ("covenstead", {"ritual": False}, 100),
     ("covenstead", {"farmers": False}, 80),
-    ("covenstead", {"ritual": False, "farmers": False}, 160),
+    ("covenstead", {"ritual": False, "farmers": False}, 400),
     ("wiraqocha", {"players": 3}, 36),
     ("wiraqocha", {"players": 4}, 40),
     ("wiraqocha", {"expansion": False}, 40),
