@@ -38,6 +38,11 @@ class ActionRows(NamedTuple):
     features: Array
 
 
+@compiled
+def _with_the_turn(pos: Any, config: Any) -> bool:
+    return False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Encoding:
     """One way to show a position to a network, as float32 numbers.
@@ -54,6 +59,9 @@ class Encoding:
             "ppo" reads only the summary. That of "selfplay" reads the rest as a sparse input.
         derived: Fields after the summary that follow from the others, such as previews of the
             actions. A network reads them only as rows.
+        move_ends: Compiled `(pos, config)`. It says whether a move is complete, although the same
+            seat chooses again. The algorithm "td" looks ahead to such positions, and values them.
+            By default a move goes on until chance or another seat is to move.
 
     Example:
         >>> def write(pos, config, seat, out):
@@ -68,6 +76,7 @@ class Encoding:
     action_rows: Callable[[Any, Mapping[str, slice]], Sequence[ActionRows]] | None = None
     rows_from: str | None = None
     derived: tuple[str, ...] = ()
+    move_ends: Callable[[Any, Any], bool] = _with_the_turn
 
 
 @dataclass(frozen=True, kw_only=True)
