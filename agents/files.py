@@ -4,8 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from meeplezoo.agents.networks.policy import policy_agent
+from meeplezoo.agents.afterstates.agent import AfterstateAgent
+from meeplezoo.agents.networks.policy import Policy, policy_agent
 from meeplezoo.agents.networks.policy_file import load_network
+from meeplezoo.agents.networks.values import ValueNetwork
+from meeplezoo.agents.search.by_afterstates import AfterstateSearch
 from meeplezoo.agents.search.network import UNTUNED, SearchAgent, Tuning
 from meeplezoo.agents.search.workspace import MOST_SIMULATIONS
 from meeplezoo.envs.core.built_in_agent import BuiltInAgent
@@ -29,8 +32,34 @@ def load_policy(
 ) -> BuiltInAgent:
     what = what or f"the policy {quoted(str(path))}"
     stored, encoder = load_network(path, game, encoder, network, what)
-    if not check_whole("simulations", simulations, 0, MOST_SIMULATIONS):
-        return policy_agent(stored, encoder, greedy=greedy, seed=seed)
-    check_flag("greedy", greedy)  # a search always plays its best move
-    stored.check_values(what, game.players)
-    return SearchAgent(stored, encoder, simulations, seed, tuning)
+    check_flag("greedy", greedy)  # a search and a look-ahead always play their best move
+    simulations = check_whole("simulations", simulations, 0, MOST_SIMULATIONS)
+    if isinstance(stored, ValueNetwork):
+        stored.check_players(what, game.players)
+    elif simulations:
+        stored.check_values(what, game.players)
+    return agent_for(stored, encoder, seed, simulations, greedy=greedy, tuning=tuning)
+
+
+def agent_for(
+    policy: Policy | ValueNetwork,
+    encoder: str | Encoder,
+    seed: int | None,
+    simulations: int = 0,
+    *,
+    greedy: bool = False,
+    noise: float = 0.0,
+    tuning: Tuning = UNTUNED,
+) -> BuiltInAgent:
+    """The agent that plays either kind of network."""
+    if not isinstance(policy, ValueNetwork):
+        if simulations or noise:
+            return SearchAgent(policy, encoder, simulations, seed, tuning, noise)
+        return policy_agent(policy, encoder, greedy=greedy, seed=seed)
+    if not isinstance(encoder, str):
+        raise ValueError("a look-ahead runs in compiled code, so it takes no encoder of your own")
+    if noise:
+        raise ValueError("an agent that looks ahead takes no noise: give it to games.look_ahead")
+    if simulations:
+        return AfterstateSearch(policy, encoder, simulations, seed)
+    return AfterstateAgent(policy, encoder, seed)

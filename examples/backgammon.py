@@ -11,7 +11,7 @@ import numpy as np
 import meeplezoo as mz
 from meeplezoo import envs
 from meeplezoo.envs import CHANCE
-from meeplezoo.envs.kit import bit, has, highest_bit, lowest_bit, offsets
+from meeplezoo.envs.kit import bit, count_bits, has, highest_bit, lowest_bit, offsets
 from meeplezoo.envs.kit.lean import compiled
 from meeplezoo.envs.testing import check_game
 
@@ -166,6 +166,49 @@ def observe(pos: Position, config: envs.BaseConfig, seat: int, out: np.ndarray) 
         out[AT.dice + pos.dice[0] - 1] = 0.5 * pos.moves_left
 
 
+SIDE = {"points": 4 * BAR, "borne_off": 1, "pips": 1, "shots": 1, "entries": 1, "in_contact": 1}
+SIDE_AT, SIDE_SIZE = offsets(SIDE), sum(SIDE.values())
+
+
+@compiled
+def count_shots(pos: Position, seat: int) -> int:
+    """About how many of the 36 rolls would let the seat hit a lone checker."""
+    held, free, lone = pos.held[seat], ~pos.blocked[seat], 0
+    for point in range(1, BAR):
+        lone |= (pos.checkers[1 - seat, BAR - point] == 1) << point
+    movable, rolls = bit(BAR) if has(held, BAR) else held, 0
+    for high in range(1, FACES + 1 if lone else 0):
+        reached = by_high = movable >> high & free
+        for low in range(1, high):
+            by_low = movable >> low & free
+            then = (by_high | held * (by_high != 0)) >> low | (
+                by_low | held * (by_low != 0)
+            ) >> high
+            rolls += 2 * ((by_high | by_low | then) & lone != 0)
+        for _ in range(3 if by_high else 0):
+            reached |= (reached | held) >> high & free
+        rolls += reached & lone != 0
+    return rolls
+
+
+@compiled
+def summarise(pos: Position, config: envs.BaseConfig, seat: int, out: np.ndarray) -> None:
+    """For "td", which values the position after a move. The points are as TD-Gammon saw them."""
+    for side in range(2):
+        owner, row, pips = seat ^ side, out[side * SIDE_SIZE :], 0
+        points = pos.held[owner]
+        while points:
+            point = lowest_bit(points)
+            points ^= bit(point)
+            count, at = pos.checkers[owner, point], SIDE_AT.points + 4 * (point - 1)
+            row[at], row[at + 1], row[at + 2] = count == 1, count > 1, count > 2
+            row[at + 3], pips = max(count - 3, 0) / 2, pips + count * point
+        row[SIDE_AT.borne_off], row[SIDE_AT.pips] = pos.checkers[owner, OFF] / 5, pips / 80
+        if highest_bit(pos.held[0] | 1) + highest_bit(pos.held[1] | 1) > BAR:
+            row[SIDE_AT.in_contact], row[SIDE_AT.shots] = 1, count_shots(pos, owner) / 18
+            row[SIDE_AT.entries] = (count_bits(pos.blocked[owner] >> BAR - FACES) / FACES) ** 2
+
+
 def action_name(pos: Position, config: envs.BaseConfig, seat: int, action: int) -> str:
     point, die = action // FACES + 1, action % FACES + 1
     target = point - die if point > die else f"off with {die}"
@@ -204,7 +247,10 @@ mz.register_game(
         apply=apply,
         score=score,
         encodings={
-            "flat": envs.Encoding(write=observe, fields=lambda config: FIELDS, bounds=(-3, 3))
+            "flat": envs.Encoding(write=observe, fields=lambda config: FIELDS, bounds=(-3, 3)),
+            "summary": envs.Encoding(
+                write=summarise, fields=lambda config: {"sides": 2 * SIDE_SIZE}, bounds=(0, 6)
+            ),
         },
         action_name=action_name,
         outcome_name=lambda pos, config, roll: f"roll {roll // FACES + 1} {roll % FACES + 1}",

@@ -71,7 +71,7 @@ def train(
     game, chosen = configure(game, given, stored)
     games, held_out = games_of(game, chosen)
     if callbacks := callbacks if isinstance(callbacks, Sequence) else [callbacks]:
-        check_applies("callbacks", chosen.algorithm)
+        check_applies("callbacks", chosen.algorithm, chosen.afterstates)
     if on_evaluation and not chosen.evaluations:
         raise ValueError("on_evaluation needs evaluations, and they are 0")
     _check_size(games[0], chosen)
@@ -103,7 +103,8 @@ def _check_size(game: Game, config: TrainConfig) -> None:
         _check_network(game, config)
     kept = encoder.trunk_size if is_ours else encoder.size
     stored = rollout_size(config) * (8 * kept + 8 * game.num_actions)
-    if config.device.startswith("cuda") and entry_for(config.algorithm).keeps_rollouts_on_gpu:
+    entry = entry_for(config.algorithm, config.afterstates)
+    if config.device.startswith("cuda") and entry.keeps_rollouts_on_gpu:
         return
     check_memory("a rollout", stored + config.num_envs * 12 * encoder.size)
 

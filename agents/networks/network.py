@@ -118,8 +118,8 @@ class _Dense:
         self._layers: list[tuple[Array, Array]] = []
         while not self._layers or f"{name}.{len(self._layers)}.weight" in unread:
             layer = f"{name}.{len(self._layers)}"
-            weight = _take(unread, f"{layer}.weight", np.float32, 2)
-            bias = _take(unread, f"{layer}.bias", np.float32, 1)
+            weight = take_array(unread, f"{layer}.weight", np.float32, 2)
+            bias = take_array(unread, f"{layer}.bias", np.float32, 1)
             if weight.shape != (len(bias), inputs or weight.shape[1]):
                 raise ValueError(f"the layer {layer} does not fit the one before it")
             self._layers.append((np.ascontiguousarray(weight.T), bias))
@@ -145,8 +145,8 @@ class _Board:
     """The share of the trunk's first layer that reads the numbers after the summary."""
 
     def __init__(self, unread: dict[str, Array], inputs: int, trunk: _Dense) -> None:
-        self._inputs = _take(unread, "board.inputs", np.int32, 1)
-        self._weight = _take(unread, "board.weight", np.float32, 2)
+        self._inputs = take_array(unread, "board.inputs", np.int32, 1)
+        self._weight = take_array(unread, "board.weight", np.float32, 2)
         if self._weight.shape != (len(self._inputs), trunk.first_width):
             raise ValueError("board.weight does not fit board.inputs and the trunk")
         if not 0 <= self._inputs.min() <= self._inputs.max() < inputs:
@@ -164,8 +164,8 @@ class _RowScorer:
     def __init__(
         self, unread: dict[str, Array], name: str, summary: int, inputs: int, actions: int
     ) -> None:
-        listed = _take(unread, f"{name}.actions", np.int32, 1)
-        places = _take(unread, f"{name}.features", np.int32, 2)
+        listed = take_array(unread, f"{name}.actions", np.int32, 1)
+        places = take_array(unread, f"{name}.features", np.int32, 2)
         self._gatherer = RowGatherer((listed, places), inputs, actions)
         self._entry = _Dense(unread, f"{name}.entry", self._gatherer.width)
         self._context = _Dense(unread, f"{name}.context", summary, self._entry.outputs)
@@ -183,7 +183,7 @@ class _RowScorer:
             logits[games, actions] += self._layers(_relu(hidden))[:, 0]
 
 
-def _take(unread: dict[str, Array], name: str, kind: type, axes: int) -> Array:
+def take_array(unread: dict[str, Array], name: str, kind: type, axes: int) -> Array:
     if name not in unread:
         raise ValueError(f"it has no array {name}")
     values = unread.pop(name)

@@ -52,14 +52,14 @@ class PolicyAgent(BuiltInAgent):
         if not (isinstance(policy, StoredNetwork) and policy.has_values(decisions.game.players)):
             return None
         observations, legal = decisions.observations(self.encoder), decisions.masks.astype(np.bool_)
-        return _by_seat(policy.values(observations, legal), decisions)
+        return by_seat(policy.values(observations, legal), decisions)
 
     def analyze_decisions(self, decisions: Decisions) -> Analysis:
         legal, policy, values = decisions.masks.astype(np.bool_), self.policy, None
         observations, players = decisions.observations(self.encoder), decisions.game.players
         if isinstance(policy, StoredNetwork) and policy.has_values(players):
             logits, from_viewer = policy.evaluate(observations, legal)
-            values = _by_seat(from_viewer, decisions)
+            values = by_seat(from_viewer, decisions)
         else:
             logits = policy(observations, legal.copy())
         keys, scores = legal_logits(logits, legal)
@@ -71,7 +71,7 @@ class PolicyAgent(BuiltInAgent):
         return Analysis(softmax(ranked), values)
 
 
-def _by_seat(from_viewer: Array, decisions: Decisions) -> Array:
+def by_seat(from_viewer: Array, decisions: Decisions) -> Array:
     """A network's values as each seat's expected return."""
     game = decisions.game
     places = (np.arange(game.players) - decisions.seats()[:, np.newaxis]) % game.players

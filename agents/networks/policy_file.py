@@ -12,6 +12,7 @@ from typing import Any, Final
 import numpy as np
 
 from meeplezoo.agents.networks.network import Network, StoredNetwork, Weights
+from meeplezoo.agents.networks.values import ValueNetwork
 from meeplezoo.envs.core.game import Game, load_game
 from meeplezoo.envs.core.stamp import check_stamp, stamp
 from meeplezoo.envs.core.view import Encoder
@@ -19,7 +20,8 @@ from meeplezoo.envs.kit.errors import MissingExtraError, quoted
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.storage.files import atomic_write, read_json
 
-POLICY_FORMAT: Final = 3  # 2 adds the board and the values, and 3 is for a user's module
+# 2 adds the board and the values, 3 is for a user's module, and 4 for the values of afterstates.
+POLICY_FORMAT: Final = 4
 MOST_BYTES: Final = 256 << 20
 _HEADING: Final = "meeplezoo"
 
@@ -33,6 +35,7 @@ def save_policy(
     network: Callable[..., Any] | None = None,
 ) -> None:
     number = 2 if any(name.startswith(("board.", "value.")) for name in weights) else 1
+    number = 4 if "direct.weight" in weights else number
     heading = stamp(game, number) | _shapes(game, encoder) | {"trained_for": trained_for}
     if network is not None:
         heading |= {"format": 3, "network": name_of_code(network)}
@@ -64,7 +67,7 @@ def load_network(
     encoder: str | Encoder | None,
     network: Callable[..., Any] | None,
     what: str,
-) -> tuple[StoredNetwork, str | Encoder]:
+) -> tuple[StoredNetwork | ValueNetwork, str | Encoder]:
     """The network in a file, and the encoder that it reads. `what` names the file in errors."""
     if not path.is_file():
         raise FileNotFoundError(f"{what} does not exist")
@@ -86,6 +89,8 @@ def load_network(
         counts = _player_counts(path, heading)
         if network is None:
             inputs = math.prod(shapes["observation_shape"])
+            if heading["format"] == 4:
+                return ValueNetwork(weights, inputs, counts), encoder
             return Network(weights, inputs, game.num_actions, counts), encoder
         largest_table = load_game(game, players=max(counts))
     except (ValueError, TypeError, KeyError) as error:
@@ -112,7 +117,7 @@ def _check_named(what: str, heading: Any, network: Callable[..., Any] | None) ->
             "A file never chooses code to import, so name that network: put "
             ":network=MODULE:NAME after the path, or give load_agent the class as network="
         )
-    if heading["format"] < 3 and network is not None:
+    if heading["format"] != 3 and network is not None:
         raise ValueError(f"{what} holds the built-in network, so it takes no network=")
 
 

@@ -6,8 +6,8 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
+from meeplezoo.agents import table
 from meeplezoo.agents.heuristic import RateActions, best_of
-from meeplezoo.agents.search import table
 from meeplezoo.agents.search.simulation import STOP, key_of_view
 from meeplezoo.agents.search.workspace import MOST_DEPTH, SearchSettings, Simulation, Workspace
 from meeplezoo.envs.compiler.cloning import IN_A_CLONE, template

@@ -7,13 +7,13 @@ positions share a node, or in a game with secrets those that look alike to the m
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 
-from meeplezoo.agents.search import table
+from meeplezoo.agents import table
 from meeplezoo.agents.search.by_heuristic import judge
-from meeplezoo.agents.search.simulation import STOP, WAIT, key_of_view
+from meeplezoo.agents.search.simulation import STOP, WAIT, key_of_view, stratified_roll
 from meeplezoo.agents.search.workspace import MOST_DEPTH, SearchSettings, Simulation, Workspace
 from meeplezoo.envs.compiler.cloning import Compiler, template
 from meeplezoo.envs.compiler.keys import position_key
@@ -21,7 +21,6 @@ from meeplezoo.envs.compiler.slot import OUTCOME, Config, Slot
 from meeplezoo.envs.kit.intrinsics import wide
 from meeplezoo.envs.kit.jit import compiled
 from meeplezoo.envs.kit.layout import Array
-from meeplezoo.envs.kit.randomness import branch
 
 NODE: Final = table.KEY + 1  # the other column of `tables`
 FIRST_EDGE, EDGE_COUNT, MOVER, IS_EVALUATED = range(4)  # of `nodes`
@@ -34,8 +33,6 @@ _MOST_EDGES: Final = 1 << 24
 _LEAST_LOGIT: Final = -700.0  # below the greatest, so that no prior is zero
 _VALUE_WEIGHT: Final = 1 / 3  # of a node's own value, against a return that came through a roll
 _HALVED_AFTER: Final = 50  # visits. The weight fades, so that a large budget finds the true values
-
-_DIGITS: Final = 31  # binary ones, of a fraction
 
 
 class Tree(NamedTuple):
@@ -211,9 +208,7 @@ def decide(
 def roll(weights: Array, simulation: Simulation) -> int:
     if simulation.depth:
         simulation.path[simulation.depth - 1, THEN_ROLLED] = True
-    # Below zero, since the words from zero up are the simulations' seeds.
-    word = branch(branch(simulation.stream, -1 - wide(simulation.turn)), wide(simulation.rolls))
-    return wide(stratified_pick(weights, word, wide(simulation.number) - 1))
+    return wide(stratified_roll(weights, simulation))
 
 
 @template
@@ -249,28 +244,3 @@ def back_up(tree: Tree, simulation: Simulation, returns: Array) -> None:
             returns[seat] = between(returns[seat], values[node, seat], weight)
     for seat in range(values.shape[1]):
         returns[seat] = between(returns[seat], judged[seat], share)
-
-
-@compiled
-def stratified_pick(weights: Array, word: Any, number: int) -> int:
-    """An index in proportion to its weight. `word` is random, and the same for every `number`.
-
-    Each roll is fair, and a run of simulations gets close to its exact odds. A simulation's number
-    is turned into a fraction by a scrambled van der Corput sequence (Owen, "Randomly Permuted
-    (t,m,s)-Nets and (t,s)-Sequences", 1995). The first 2**k simulations then have one fraction in
-    each of 2**k equal parts, in an order that differs from one roll to the next.
-    """
-    fraction = total = 0
-    for place in range(_DIGITS):
-        # Two numbers of each block of 2 << place share this key, and they get different digits.
-        key = (number >> place + 1 << place | fraction) * _DIGITS + place
-        flip = wide(branch(word, key) >> np.uint64(63))
-        fraction = fraction << 1 | (number >> place & 1) ^ flip
-    for weight in weights:
-        total += wide(weight)
-    drawn = fraction * total >> _DIGITS
-    for index in range(len(weights)):
-        drawn -= wide(weights[index])
-        if drawn < 0:
-            return index
-    raise ValueError("the dice are to roll, yet the game's rules give no outcome a weight")

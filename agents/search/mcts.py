@@ -5,7 +5,7 @@ from typing import Any, Final, NamedTuple
 from meeplezoo.agents.heuristic import has_heuristic, heuristic_for
 from meeplezoo.agents.search import by_heuristic
 from meeplezoo.agents.search.by_heuristic import Evaluate
-from meeplezoo.agents.search.searcher import Knowledge, Searcher
+from meeplezoo.agents.search.searcher import Searcher
 from meeplezoo.agents.search.workspace import MOST_SIMULATIONS, SearchSettings
 from meeplezoo.envs.core import registry
 from meeplezoo.envs.core.built_in_agent import BuiltInAgent
@@ -97,9 +97,10 @@ class MctsAgent(Searcher[by_heuristic.Tree]):
             trust=0.5,
         )
 
-    def _knowledge(self, game: Game) -> Knowledge:
+    def _knowledge(self, game: Game) -> dict[str, Any]:
         rate_actions = heuristic_for(game) if has_heuristic(game) else _indifferent
-        return Knowledge(_evaluations.get(game.id, Evaluation()).evaluate, rate_actions)
+        evaluate = _evaluations.get(game.id, Evaluation()).evaluate
+        return {"evaluate": evaluate, "rate_actions": rate_actions}
 
     def _new_tree(self, game: Game, settings: SearchSettings, searches: int) -> by_heuristic.Tree:
         is_rated = self._guided and has_heuristic(game)

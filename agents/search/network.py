@@ -11,7 +11,7 @@ from meeplezoo.agents.networks.policy import as_array, legal_logits, softmax
 from meeplezoo.agents.search import by_network
 from meeplezoo.agents.search.halving import FIRST_VISITS
 from meeplezoo.agents.search.mcts import Evaluation, evaluation_for
-from meeplezoo.agents.search.searcher import Knowledge, Searcher
+from meeplezoo.agents.search.searcher import Searcher
 from meeplezoo.agents.search.workspace import (
     MOST_SIMULATIONS,
     SIMULATION,
@@ -109,9 +109,9 @@ class SearchAgent(Searcher[by_network.Tree]):
             trust=self._tuning.trust,
         )
 
-    def _knowledge(self, game: Game) -> Knowledge:
+    def _knowledge(self, game: Game) -> dict[str, Any]:
         evaluation = evaluation_for(game) if self._tuning.evaluation_share else None
-        return Knowledge((evaluation or Evaluation()).evaluate)
+        return {"evaluate": (evaluation or Evaluation()).evaluate}
 
     def _new_tree(self, game: Game, settings: SearchSettings, searches: int) -> by_network.Tree:
         share = self._tuning.evaluation_share

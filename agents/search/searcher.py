@@ -1,15 +1,12 @@
 """Runs the search for some decisions, with any evaluator, and reads its results."""
 
 import abc
-from collections.abc import Callable, Iterator
-from typing import Any, Generic, NamedTuple, TypeVar
+from collections.abc import Iterator
+from typing import Any, Generic, TypeVar
 
-import numba
 import numpy as np
 
-from meeplezoo.agents.heuristic import RateActions
 from meeplezoo.agents.networks.policy import softmax
-from meeplezoo.agents.search.by_heuristic import Evaluate
 from meeplezoo.agents.search.halving import advance
 from meeplezoo.agents.search.simulation import Evaluator
 from meeplezoo.agents.search.workspace import (
@@ -26,15 +23,6 @@ from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.kit.layout import Array
 
 Tree = TypeVar("Tree")
-
-_signatures: dict[type, tuple[Any, ...]] = {}  # by the type of the tree
-
-
-class Knowledge(NamedTuple):
-    """The functions of one game that an evaluator calls."""
-
-    evaluate: Evaluate
-    rate_actions: RateActions | None = None
 
 
 class Searcher(BuiltInAgent, Generic[Tree]):
@@ -81,27 +69,18 @@ class Searcher(BuiltInAgent, Generic[Tree]):
             return
         settings = self._settings(game)._replace(needs_values=needs_values)
         slots, count = decisions.slots(), self._searches_at_once(game, settings)
+        definition, more = game.definition, self._knowledge(game) | game.engine.key_globals
+        encode = definition.encodings["flat"].write if definition.secrets else do_nothing
+        more |= {"evaluator": self.evaluator, "encode": encode}
         for first in range(0, len(rows), count):
             some = rows[first : first + count]
             work = new_workspace(game, settings, streams[some], self._reads_history)
             tree = self._new_tree(game, settings, len(some))
             arguments = (slots[some], decisions.raw_configs, settings, work, tree)
-            run = self._compiled(game, arguments)
-            run(*arguments)
+            game.engine.call(advance, *arguments, **more)
             while self._evaluate(decisions, some, work, tree):
-                run(*arguments)
+                game.engine.call(advance, *arguments, **more)
             yield some, work
-
-    def _compiled(self, game: Game, arguments: tuple[Any, ...]) -> Callable[..., None]:
-        kind = type(arguments[-1])
-        if kind not in _signatures:
-            _signatures[kind] = tuple(map(numba.typeof, arguments))
-        definition = game.definition
-        encode = definition.encodings["flat"].write if definition.secrets else do_nothing
-        more = self._knowledge(game)._asdict() | game.engine.key_globals
-        return game.engine.compile(
-            advance, _signatures[kind], evaluator=self.evaluator, encode=encode, **more
-        )
 
     # For a subclass
 
@@ -109,10 +88,11 @@ class Searcher(BuiltInAgent, Generic[Tree]):
     def _settings(self, game: Game) -> SearchSettings: ...
 
     @abc.abstractmethod
-    def _knowledge(self, game: Game) -> Knowledge: ...
-
-    @abc.abstractmethod
     def _new_tree(self, game: Game, settings: SearchSettings, searches: int) -> Tree: ...
+
+    def _knowledge(self, game: Game) -> dict[str, Any]:
+        """The functions of one game that the evaluator calls, as its globals."""
+        return {}
 
     def _searches_at_once(self, game: Game, settings: SearchSettings) -> int:
         return 1

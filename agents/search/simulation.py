@@ -5,7 +5,9 @@ Within a search, returns are in units of the game's stake, and so lie from -1 to
 
 from typing import Any, Final, Protocol, TypeVar
 
-from meeplezoo.agents.search import table
+import numpy as np
+
+from meeplezoo.agents import table
 from meeplezoo.agents.search.workspace import MOST_MOVES, SearchSettings, Simulation, Workspace
 from meeplezoo.envs.compiler.cloning import IN_A_CLONE, template
 from meeplezoo.envs.compiler.drivers import CompiledRules, Encode, clear, settle, stake_of
@@ -18,6 +20,7 @@ from meeplezoo.envs.kit.randomness import branch
 RANKING: Final = -1  # in place of a first move: only rate the root's moves
 STOP: Final = -1  # the slot holds the simulation's returns, or the workspace the root's ratings
 WAIT: Final = -2  # ask again after the next evaluation
+_DIGITS: Final = 31  # binary ones, of a fraction
 
 Tree = TypeVar("Tree", contravariant=True)
 
@@ -62,6 +65,38 @@ def only_legal(mask: Array) -> int:
     if count == 0:
         raise ValueError("a seat is to move, yet the game's rules mark no action as legal")
     return total if count == 1 else -1
+
+
+@compiled
+def stratified_pick(weights: Array, word: Any, number: int) -> int:
+    """An index in proportion to its weight. `word` is random, and the same for every `number`.
+
+    Each roll is fair, and a run of simulations gets close to its exact odds. A simulation's number
+    is turned into a fraction by a scrambled van der Corput sequence (Owen, "Randomly Permuted
+    (t,m,s)-Nets and (t,s)-Sequences", 1995). The first 2**k simulations then have one fraction in
+    each of 2**k equal parts, in an order that differs from one roll to the next.
+    """
+    fraction = total = 0
+    for place in range(_DIGITS):
+        # Two numbers of each block of 2 << place share this key, and they get different digits.
+        key = (number >> place + 1 << place | fraction) * _DIGITS + place
+        flip = wide(branch(word, key) >> np.uint64(63))
+        fraction = fraction << 1 | (number >> place & 1) ^ flip
+    for weight in weights:
+        total += wide(weight)
+    drawn = fraction * total >> _DIGITS
+    for index in range(len(weights)):
+        drawn -= wide(weights[index])
+        if drawn < 0:
+            return index
+    raise ValueError("the dice are to roll, yet the game's rules give no outcome a weight")
+
+
+@compiled
+def stratified_roll(weights: Array, simulation: Simulation) -> int:
+    # Below zero, since the words from zero up are the simulations' seeds.
+    word = branch(branch(simulation.stream, -1 - wide(simulation.turn)), wide(simulation.rolls))
+    return stratified_pick(weights, word, wide(simulation.number) - 1)
 
 
 @template

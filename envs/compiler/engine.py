@@ -4,6 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import numba
+
 from meeplezoo.envs.compiler import drivers, keys
 from meeplezoo.envs.compiler.cloning import Compiler, Signature
 from meeplezoo.envs.compiler.nonzeros import COMPACT
@@ -88,6 +90,13 @@ class Engine:
         if key not in self._drivers:
             self._drivers[key] = self._compiler.compile(driver, signature, **more)
         return self._drivers[key]
+
+    def call(self, driver: Driver, *arguments: Any, **more: Any) -> Any:
+        """Call any driver. It is compiled for the types of its first arguments."""
+        known = self._drivers.get((driver, *more.values()))
+        return (known or self.compile(driver, tuple(map(numba.typeof, arguments)), **more))(
+            *arguments
+        )
 
     @functools.cached_property
     def position_keys(self) -> Driver:

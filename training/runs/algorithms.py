@@ -6,12 +6,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Final
 
+from meeplezoo.envs.kit.definition import GameDefinition
+
 Settings = Mapping[str, Any]
 Learn = Callable[..., object]  # an algorithm that is written on the toolkit
 
 REQUIRED: Final = inspect.Parameter.empty
 OF_OUR_NETWORK: Final = ("hidden", "row_hidden")
-_OF_OUR_LOSS: Final = ("value_weight", "magnet")
+SUMMARY: Final = "summary"  # the encoding that a game may offer to "td"
+_OF_PPO: Final = ("row_hidden", "clip_range", "entropy_bonus")
+_OF_THE_TOOLKIT: Final = ("start_from", "longest_game")
 
 
 class NotGiven(int):
@@ -34,9 +38,16 @@ class Algorithm:
     defaults_by_game: Mapping[str, Settings]
     defaults_on_gpu: Settings = field(default_factory=dict)
 
-    def tuned_defaults(self, game: str, device: str, has_own_network: bool) -> dict[str, Any]:
+    defaults_with_secrets: Settings = field(default_factory=dict)
+
+    def tuned_defaults(
+        self, game: GameDefinition, device: str, has_own_network: bool
+    ) -> dict[str, Any]:
         is_gpu = device.startswith("cuda")
-        tuned = {**self.defaults, **self.defaults_by_game.get(game, {})}
+        tuned = {**self.defaults, **(self.defaults_with_secrets if game.secrets else {})}
+        tuned |= self.defaults_by_game.get(game.name, {})
+        if tuned.get("encoder") == SUMMARY and SUMMARY not in game.encodings:
+            del tuned["encoder"]
         tuned |= self.defaults_on_gpu if is_gpu else {}
         if not has_own_network:
             return tuned
@@ -146,6 +157,23 @@ _SELFPLAY_ON_A_GPU: Final[Settings] = {
     "num_envs": 32_768,
     "batch_size": 32_768,
 }
+_TD_IN_ANY_GAME: Final[Settings] = {
+    "opponent": ("self",),
+    "encoder": SUMMARY,
+    "hidden": (128, 64),
+    "num_envs": 64,
+    "rollout_steps": 32,
+    "batch_size": 256,
+    "epochs": 1,
+    "learning_rate": 0.003,
+    "gamma": 1.0,
+    "gae_lambda": 0.6,
+    "noise": 0.01,
+    "exploitability_games": 2000,
+}
+_TD: Final[Mapping[str, Settings]] = {
+    "covenstead": {"score_bonus": 0.05},
+}
 # An unknown network is deeper and slower than ours, so it takes shorter steps, and more of them.
 OWN_NETWORK: Final[Settings] = {
     "encoder": "flat",
@@ -173,7 +201,14 @@ def _check_two_steps(num_envs: int, rollout_steps: int, batch_size: int) -> None
 ALGORITHMS: Final = {
     "ppo": Algorithm(
         trainer="meeplezoo.training.sb3.learner:train_by_ppo",
-        own_settings=("teacher", "imitation_steps", "policy", "policy_kwargs", "callbacks"),
+        own_settings=(
+            "teacher",
+            "imitation_steps",
+            "policy",
+            "policy_kwargs",
+            "callbacks",
+            *_OF_PPO,
+        ),
         check_rollout=_check_no_lone_decision,
         reads_board=False,
         keeps_rollouts_on_gpu=False,
@@ -181,7 +216,7 @@ ALGORITHMS: Final = {
     ),
     "selfplay": Algorithm(
         trainer="meeplezoo.training.selfplay:train_by_selfplay",
-        own_settings=("start_from", "longest_game", "network", *_OF_OUR_LOSS),
+        own_settings=("network", "value_weight", "magnet", *_OF_PPO, *_OF_THE_TOOLKIT),
         check_rollout=_check_two_steps,
         reads_board=True,
         keeps_rollouts_on_gpu=True,
@@ -189,20 +224,29 @@ ALGORITHMS: Final = {
         defaults_by_game=_SELFPLAY,
         defaults_on_gpu=_SELFPLAY_ON_A_GPU,
     ),
+    "td": Algorithm(
+        trainer="meeplezoo.training.td:train_by_td",
+        own_settings=("afterstates", "noise", *_OF_THE_TOOLKIT),
+        check_rollout=_check_two_steps,
+        reads_board=True,
+        keeps_rollouts_on_gpu=False,
+        defaults=_TD_IN_ANY_GAME,
+        defaults_by_game=_TD,
+        # A value at another seat's decision is blind to your secrets.
+        defaults_with_secrets={"gae_lambda": 1.0},
+    ),
 }
 
 
-_OWN_ALGORITHM: Final = dataclasses.replace(
-    ALGORITHMS["selfplay"],
-    trainer="meeplezoo.training.toolkit.trainer:train_by_own_algorithm",
-    check_rollout=lambda *_: None,
-)
-
-
-def entry_for(algorithm: object) -> Algorithm:
-    """A function of the user's has the settings and the defaults of "selfplay"."""
-    is_ours = isinstance(algorithm, str) and algorithm in ALGORITHMS
-    return ALGORITHMS[str(algorithm)] if is_ours else _OWN_ALGORITHM
+def entry_for(algorithm: object, afterstates: bool = False) -> Algorithm:
+    """A function of the user's has the settings and the defaults of "selfplay", or of "td"."""
+    if isinstance(algorithm, str) and algorithm in ALGORITHMS:
+        return ALGORITHMS[algorithm]
+    return dataclasses.replace(
+        ALGORITHMS["td" if afterstates else "selfplay"],
+        trainer="meeplezoo.training.toolkit.trainer:train_by_own_algorithm",
+        check_rollout=lambda *_: None,
+    )
 
 
 def keywords_of(algorithm: str | Learn) -> dict[str, inspect.Parameter]:
@@ -216,14 +260,14 @@ def keywords_of(algorithm: str | Learn) -> dict[str, inspect.Parameter]:
     return {one.name: one for one in parameters[1:] if one.kind in named}
 
 
-def other_algorithms_for(name: str, chosen: object) -> list[str]:
+def other_algorithms_for(name: str, chosen: object, afterstates: bool) -> list[str]:
     """The algorithms that take a setting, if the chosen one does not."""
     takers = [key for key, one in ALGORITHMS.items() if name in one.own_settings]
-    return [] if name in entry_for(chosen).own_settings else takers
+    return [] if name in entry_for(chosen, afterstates).own_settings else takers
 
 
-def check_applies(name: str, chosen: str | Learn) -> None:
-    if others := other_algorithms_for(name, chosen):
+def check_applies(name: str, chosen: str | Learn, afterstates: bool) -> None:
+    if others := other_algorithms_for(name, chosen, afterstates):
         takers = " or ".join(map(repr, others))
         ours = repr(chosen) if isinstance(chosen, str) else "a function of yours"
         raise ValueError(f"{name} is for the algorithm {takers}, not {ours}")

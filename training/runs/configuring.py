@@ -9,6 +9,7 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
+from meeplezoo.agents.afterstates.agent import AfterstateAgent
 from meeplezoo.agents.loading import (
     given_once,
     is_built_in,
@@ -19,6 +20,7 @@ from meeplezoo.agents.loading import (
 from meeplezoo.agents.networks.network import Network, StoredNetwork, Weights
 from meeplezoo.agents.networks.policy import PolicyAgent
 from meeplezoo.agents.networks.policy_file import name_of_code
+from meeplezoo.agents.search.by_afterstates import AfterstateSearch
 from meeplezoo.agents.search.network import SearchAgent
 from meeplezoo.envs.core.encoders import CompiledEncoder
 from meeplezoo.envs.core.game import Game, load_game, load_option_sets
@@ -182,7 +184,9 @@ def _resumed(stored: Any, given: Mapping[str, Any]) -> TrainConfig:
     """The run's own settings, which those given again must agree with."""
     stored = {**FORMAT_1_SETTINGS, **stored}
     for name, default in stored_form(TrainConfig()).items():
-        if other_algorithms_for(name, stored["algorithm"]):  # so the run never read it
+        if other_algorithms_for(
+            name, stored["algorithm"], stored["afterstates"] is True
+        ):  # so the run never read it
             stored[name] = default
     stored_own = checked("algorithm_settings", stored.pop("algorithm_settings"))
     defaults = own_settings_of(checked("algorithm", given.get("algorithm", "ppo")))
@@ -284,6 +288,16 @@ def load_start(game: Game, config: TrainConfig) -> Start:
         agent = load_agent(spec, game, 0, **options)
     except ValueError as error:
         raise ValueError(f"start_from: {error}") from None
+    if isinstance(agent, AfterstateAgent | AfterstateSearch) != config.afterstates:
+        kinds = ("a policy that scores actions", "the values of afterstates, from 'td'")
+        raise ValueError(
+            f"this run trains {kinds[config.afterstates]}, and start_from={quoted(spec)} "
+            "holds no such network"
+        )
+    if isinstance(agent, AfterstateAgent | AfterstateSearch):
+        weights = agent.policy.weights
+        hidden = _widths(weights, "layers", axis=0)[:-1]
+        return Start(weights, {"encoder": agent.encoder, "hidden": hidden})
     if not isinstance(agent, PolicyAgent | SearchAgent) or not isinstance(
         agent.policy, StoredNetwork
     ):

@@ -26,7 +26,6 @@ from meeplezoo.training.runs.algorithms import (
     check_applies,
     entry_for,
     keywords_of,
-    other_algorithms_for,
 )
 from meeplezoo.training.runs.validation import CheckedBy, fit_to, validate
 
@@ -97,9 +96,9 @@ class TrainConfig:
 
     Args:
         algorithm: 'ppo' is Stable-Baselines3's MaskablePPO, which learns from one seat of each
-            game. 'selfplay' is our own loop, which learns from every seat and is faster. Or give a
-            function of your own, as itself or as MODULE:FUNCTION. It has the settings of
-            'selfplay', and gets a `Run`.
+            game. 'selfplay' is our own loop, which learns from every seat and is faster. 'td'
+            learns the values of the positions that moves lead to. Or give a function of your own,
+            as itself or as MODULE:FUNCTION. It has the settings of 'selfplay', and gets a `Run`.
         algorithm_settings: The values for that function's other parameters. Each may also be given
             by its own name: as a keyword, as a key of the file, or with --set NAME=VALUE.
         steps: The learner's decisions in the whole run, rounded up to whole rollouts. If only
@@ -128,6 +127,9 @@ class TrainConfig:
         network: For 'selfplay', which it implies: a torch module of your own, as its class or as
             MODULE:CLASS. It is made as `network(game, encoder)`, and its `forward(observations,
             masks)` gives logits, and a value for each seat from the viewer on.
+        afterstates: The network values the positions that moves lead to, and plays by looking
+            ahead. 'td' always has this. Your own algorithm may ask for it, and then has the
+            settings of 'td'.
         policy: For 'ppo': 'rows' is our network. Or give sb3-contrib's 'MlpPolicy', or a subclass
             of its MaskableActorCriticPolicy, as the class or as MODULE:CLASS.
         policy_kwargs: For 'ppo': keywords for a policy other than 'rows'.
@@ -148,6 +150,8 @@ class TrainConfig:
         value_weight: For 'selfplay': the weight of the values' error in the loss.
         magnet: For 'selfplay': how strongly the policy is drawn to a slow average of itself. In a
             game with bluffing, it would otherwise go round in circles.
+        noise: For 'td': how freely it explores. A move that is worth this much less than another
+            is played about a third as often. It falls to zero as the learning rate does.
         evaluations: How often the policy is evaluated, evenly over the run. With 0, the last policy
             counts as the best.
         evaluate_against: Fixed opponents. The best policy has the highest mean share of wins
@@ -194,6 +198,7 @@ class TrainConfig:
     # The network
     encoder: _Encoder = "flat"
     network: _Network = None
+    afterstates: Annotated[bool, "true or false"] = False
     policy: Annotated[str | type, "a policy's class or its name"] = "rows"
     policy_kwargs: _Keywords = dataclasses.field(default_factory=dict)
     hidden: _Widths = (128, 128)
@@ -211,6 +216,7 @@ class TrainConfig:
     entropy_bonus: _Fraction = 0.003
     value_weight: Annotated[float, Interval(ge=0, le=100)] = 5.0
     magnet: Annotated[float, Interval(ge=0, le=100)] = 0.0
+    noise: Annotated[float, Interval(ge=0, le=100)] = 0.0
 
     # Keeping track
     evaluations: Annotated[int, Interval(ge=0, le=10_000)] = 10
@@ -229,10 +235,13 @@ class TrainConfig:
             object.__setattr__(self, name, checked(name, getattr(self, name)))
         if self.seconds and not steps_given:
             object.__setattr__(self, "steps", MOST_STEPS)
+        if self.algorithm == "td":
+            object.__setattr__(self, "afterstates", True)
         for name, field in SETTINGS.items():
-            is_foreign = other_algorithms_for(name, self.algorithm)
-            if is_foreign and getattr(self, name) not in (field.default, {}):
-                check_applies(name, self.algorithm)
+            if getattr(self, name) not in (field.default, {}):
+                check_applies(name, self.algorithm, self.afterstates)
+        if self.afterstates and not isinstance(self.encoder, str):
+            raise ValueError("a look-ahead runs in compiled code, so encoder must name an encoding")
         entry_for(self.algorithm).check_rollout(self.num_envs, self.rollout_steps, self.batch_size)
         object.__setattr__(self, "algorithm_settings", self._whole_algorithm_settings())
         for name in OF_OUR_NETWORK if self.network is not None else ():
@@ -252,10 +261,11 @@ class TrainConfig:
         has_network = changes.get("network") is not None
         changes = {"algorithm": "selfplay" if has_network else cls.algorithm} | changes
         algorithm, device = checked("algorithm", changes["algorithm"]), str(changes.get("device"))
-        tuned = entry_for(algorithm).tuned_defaults(load_game(game).name, device, has_network)
         for name, parameter in keywords_of(algorithm).items():
             if name in SETTINGS and parameter.default is not REQUIRED:
                 changes.setdefault(name, parameter.default)
+        entry = entry_for(algorithm, checked("afterstates", changes.get("afterstates", False)))
+        tuned = entry.tuned_defaults(load_game(game).definition, device, has_network)
         if "move_cost" in tuned and fixed_opponent(cls(**tuned | changes)) is not None:
             # A best response that pays for its moves rushes, and so understates what can be won.
             tuned["move_cost"] = 0.0

@@ -15,9 +15,11 @@ import torch
 from torch import nn
 from torch.utils.tensorboard import SummaryWriter
 
+from meeplezoo.agents.files import agent_for
 from meeplezoo.agents.networks.network import Weights
-from meeplezoo.agents.networks.policy import Policy, policy_agent
+from meeplezoo.agents.networks.policy import Policy
 from meeplezoo.agents.networks.policy_file import differences, save_policy
+from meeplezoo.agents.networks.values import ValueNetwork
 from meeplezoo.envs.core.agent import Agent
 from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.envs.kit.layout import Array
@@ -43,7 +45,7 @@ SavedGames = Sequence[Mapping[str, Array]]
 class Trainer(Protocol):
     """What the tracker asks of either algorithm."""
 
-    def frozen(self, snapshot: Snapshot) -> Policy:
+    def frozen(self, snapshot: Snapshot) -> Policy | ValueNetwork:
         """What the network would play with these weights."""
 
     def exported(self, snapshot: Snapshot) -> Weights | None:
@@ -203,7 +205,7 @@ class Tracker:
         return min(max(Fraction(run.steps, total_steps(config)), of_time), Fraction(1))
 
     def _agent(self, snapshot: Snapshot) -> Agent:
-        return policy_agent(self._trainer.frozen(snapshot), self._config.encoder, seed=0)
+        return agent_for(self._trainer.frozen(snapshot), self._config.encoder, 0)
 
     def _evaluated(self, run: Checkpoint) -> Checkpoint:
         with self._off_the_clock():

@@ -1,5 +1,6 @@
 """The games of one matchup. In every one of them, the learner is always the one to move."""
 
+import copy
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
@@ -8,12 +9,12 @@ import torch
 from torch import Tensor
 
 from meeplezoo.agents.loading import load_agent
-from meeplezoo.agents.networks.policy import Policy, PolicyAgent
+from meeplezoo.agents.networks.policy import PolicyAgent
 from meeplezoo.envs.adapters.batch_step import BatchSettings, Stepper
 from meeplezoo.envs.adapters.numpy_stepper import NumpyStepper
 from meeplezoo.envs.adapters.one_seat_batch import OneSeatBatch, reward_weights
 from meeplezoo.envs.compiler.slot import LEAD, OUTCOME
-from meeplezoo.envs.core.agent import remembers
+from meeplezoo.envs.core.agent import Agent, remembers
 from meeplezoo.envs.core.compact import observe_compactly
 from meeplezoo.envs.core.encoders import CompiledEncoder
 from meeplezoo.envs.core.inner_batch import InnerBatch
@@ -74,7 +75,7 @@ class SelfBatch:
     def restore(self, saved: Mapping[str, Array]) -> None:
         self._hold(InnerBatch.from_saved(self._game, saved, self._sets))
 
-    def begin_rollout(self, past: Policy | None, seed: int) -> None:
+    def begin_rollout(self, past: Agent | None, seed: int) -> None:
         self._stepper.synchronize()  # since a graph's steps raise no errors
         if len(rows := _overlong(self._running, self._config)):
             self._running.restart(rows)
@@ -111,9 +112,9 @@ class OpponentBatch:
     def __init__(self, matchup: Matchup, config: TrainConfig) -> None:
         game, sets, spec, self.count = matchup
         self._config, self._encoder = config, game.encoder(config.encoder)
-        # `begin_rollout` gives it its network.
-        self._past = PolicyAgent(lambda _, masks: np.zeros(masks.shape), config.encoder, False, 0)
-        opponent = self._past if spec == PAST else load_agent(spec, game, 0)
+        self._plays_past = spec == PAST  # which `begin_rollout` brings
+        stand_in = PolicyAgent(lambda _, masks: np.zeros(masks.shape), config.encoder, False, 0)
+        opponent = stand_in if self._plays_past else load_agent(spec, game, 0)
         weights = reward_weights(config.reward)
         self._batch = OneSeatBatch(game, self.count, opponent, self._encoder, weights, sets=sets)
 
@@ -131,8 +132,9 @@ class OpponentBatch:
     def restore(self, saved: Mapping[str, Array]) -> None:
         self._batch.restore(saved)
 
-    def begin_rollout(self, past: Policy | None, seed: int) -> None:
-        self._past.policy = past or self._past.policy
+    def begin_rollout(self, past: Agent | None, seed: int) -> None:
+        if past and self._plays_past:
+            self._batch.set_opponent(copy.copy(past))  # each batch seeds its own
         self._batch.reseed(seed)
         self._batch.begin(_overlong(self._batch.games, self._config))
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from meeplezoo.agents.networks.policy import Policy
+from meeplezoo.agents.afterstates.agent import AfterstateAgent
 from meeplezoo.envs.adapters.one_seat_batch import reward_weights
 from meeplezoo.envs.compiler.slot import LEAD, OUTCOME, REWARDS
 from meeplezoo.envs.core import built_in_agent
@@ -28,6 +28,7 @@ from meeplezoo.training.network.decisions import CompactReader, Decisions, Dense
 from meeplezoo.training.runs.league import matchups
 from meeplezoo.training.runs.settings import SELF, TrainConfig
 from meeplezoo.training.toolkit.batches import OpponentBatch, SelfBatch, reads_compactly
+from meeplezoo.training.toolkit.plans import Plans, joined_plans, plans_in
 from meeplezoo.training.toolkit.returns import Returns, Step, seat_returns
 
 
@@ -78,6 +79,7 @@ class Games:
         self._stakes = [share.game.stake for share in shares]
         self._move_cost = config.move_cost  # with the lead, so that the outcome's values stay pure
         self.weights = torch.tensor([of_outcome, 1.0], device=device)
+        self._threads = config.threads
         self._actions = torch.zeros(len(self), dtype=torch.int64, device=self._home)
         self._rewards = torch.zeros(len(self), len(REWARDS), self.seats, device=self._home)
         self._ended = torch.zeros_like(self._actions, dtype=torch.bool)
@@ -120,7 +122,12 @@ class Games:
 
     @torch.no_grad()
     def returns(
-        self, steps: Sequence[Step], values: Sequence[Tensor], gamma: float, lambda_: float
+        self,
+        steps: Sequence[Step],
+        values: Sequence[Tensor],
+        gamma: float,
+        lambda_: float | Sequence[Tensor],
+        regrets: Sequence[Tensor] | None = None,
     ) -> list[Returns]:
         """Every seat's lambda-return after each decision, for steps that followed one another.
 
@@ -132,9 +139,12 @@ class Games:
             values: For each step's decisions, from the mover's seat on. They are shaped
                 (n, 2, seats) as the network gives them, or (n, seats) for the outcome alone.
             gamma: The discount for each decision of a game.
-            lambda_: From 0, which looks to the next value, to 1, which looks to the rewards.
+            lambda_: From 0, which looks to the next value, to 1, which looks to the rewards. Or
+                give a tensor for each step, shaped (n,): how far to look past its decisions.
+            regrets: Shaped as `values`: how much worse each action was than the best. The returns
+                of earlier decisions get it back, and so are those of play without exploring.
         """
-        return seat_returns(steps, values, self._players, gamma, lambda_)
+        return seat_returns(steps, values, self._players, gamma, lambda_, regrets)
 
     def observe(self, encoder: str | Encoder) -> Tensor:
         """Shaped (n, *space.shape): the next decisions in any encoding.
@@ -178,6 +188,21 @@ class Games:
             tensor(np.concatenate(values)) if has_values else None
         )
 
+    def look_ahead(self, agent: Agent, noise: float = 0.0) -> Plans:
+        """Try every way to make the next moves, and choose by the values of where they end.
+
+        Args:
+            agent: From `run.agent()`, in a run with `afterstates`.
+            noise: Each action is drawn from the softmax of the actions' worth, divided by this.
+        """
+        if not isinstance(agent, AfterstateAgent):
+            raise ValueError(
+                f"look_ahead takes run.agent() of a run with afterstates=True, not {quoted(agent)}"
+            )
+        deciding = list(self._deciding_rows()) or [(self._batches[0].on_host(), np.arange(0))]
+        parts = [plans_in(batch, rows, agent, noise, self._threads) for batch, rows in deciding]
+        return joined_plans(parts, self._device)
+
     # The rest is for the run.
 
     @property
@@ -196,7 +221,7 @@ class Games:
         for batch, games in zip(self._batches, saved, strict=True):
             batch.restore(games)
 
-    def begin_rollout(self, past: Policy | None, seed: int) -> None:
+    def begin_rollout(self, past: Agent | None, seed: int) -> None:
         self._decisions, self.moves_made = None, 0
         for number, batch in enumerate(self._batches):
             batch.begin_rollout(past, derive_seed(seed, number))
@@ -216,10 +241,10 @@ class Games:
 
 
 def keeps_games_on_gpu(config: TrainConfig, device: str) -> bool:
-    """Other agents, and encoders in Python, need the games on the CPU."""
+    """Other agents, look-aheads and encoders in Python need the games on the CPU."""
     alone = all(opponent == SELF for opponent in config.opponent)
     compiled = isinstance(config.encoder, str)
-    return device.startswith("cuda") and alone and compiled
+    return device.startswith("cuda") and alone and compiled and not config.afterstates
 
 
 def _together(parts: Sequence[Any]) -> Any:

@@ -40,7 +40,12 @@ class Returns(NamedTuple):
 
 
 def seat_returns(
-    steps: Sequence[Step], values: Sequence[Tensor], players: Tensor, gamma: float, lambda_: float
+    steps: Sequence[Step],
+    values: Sequence[Tensor],
+    players: Tensor,
+    gamma: float,
+    lambda_: float | Sequence[Tensor],
+    regrets: Sequence[Tensor] | None = None,
 ) -> list[Returns]:
     """As `Games.returns`. `players` has each game's number of players."""
     if not steps or len(steps) != len(values):
@@ -51,7 +56,8 @@ def seat_returns(
     future = torch.zeros_like(steps[0].rewards[:, : len(shape)])
     is_known, seats = torch.zeros_like(steps[0].ended), torch.arange(width, device=future.device)
     found = []
-    for (decisions, _, rewards, ended), given in zip(steps[::-1], values[::-1], strict=True):
+    for number in reversed(range(len(steps))):
+        (decisions, _, rewards, ended), given = steps[number], values[number]
         if given.shape != (len(decisions), *shape):
             raise ValueError(
                 f"a step's values must be shaped {len(decisions), *shape}, not {tuple(given.shape)}"
@@ -66,7 +72,10 @@ def seat_returns(
         returns = torch.where(known[:, None, None], returns, own)
         found.append(Returns(returns.view(given.shape), known))
 
-        mixed = gamma * own.lerp(returns, lambda_)
+        if regrets is not None:
+            returns = returns + regrets[number].reshape(own.shape) * known[:, None, None]
+        weight = lambda_[number][:, None, None] if isinstance(lambda_, Sequence) else lambda_
+        mixed = gamma * own.lerp(returns, weight)
         future.index_copy_(0, rows, mixed.gather(2, _each_kind((seats - movers) % count, own)))
         is_known.index_fill_(0, rows, True)
     return found[::-1]

@@ -8,16 +8,18 @@ import numpy as np
 import torch
 from torch import nn
 
+from meeplezoo.agents.files import agent_for
 from meeplezoo.agents.networks import network as exported
-from meeplezoo.agents.networks.policy import policy_agent
 from meeplezoo.agents.networks.torch_module import ModuleNetwork, make_module
-from meeplezoo.agents.search.network import SearchAgent
+from meeplezoo.agents.networks.values import ValueNetwork
+from meeplezoo.envs.adapters.one_seat_batch import reward_weights
 from meeplezoo.envs.compiler.slot import REWARDS
 from meeplezoo.envs.core.built_in_agent import BuiltInAgent
 from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.envs.kit.randomness import derive_seed
 from meeplezoo.training.network.model import Layout, Network
 from meeplezoo.training.network.own import OwnNetwork
+from meeplezoo.training.network.values import AfterstateNetwork
 from meeplezoo.training.runs.checkpoints import Checkpoint, Snapshot, plain_copy
 from meeplezoo.training.runs.configuring import load_start
 from meeplezoo.training.runs.league import draw_past, fit
@@ -42,7 +44,8 @@ class Run:
         game: Its `Game`, at the largest of its tables.
         games: The `Games` to play.
         network: The torch module to train. Call it on `Decisions` for their `Outputs`. If the run
-            has a `network=`, that module is `run.network.module`.
+            has a `network=`, that module is `run.network.module`. With `afterstates`, call it on
+            `Positions` for their `Estimates`.
         device: The `torch.device` of the network and of all tensors.
         folder: The run's folder, for any files of your own.
         rank: Under torchrun, the number of this process. Only process 0 may write to the folder.
@@ -113,7 +116,7 @@ class Run:
             seed = derive_seed(tracker.rollout_seed, self.rank)
             has_past = PAST in self.config.opponent
             past = self.frozen(draw_past(tracker.run.league, seed)) if has_past else None
-            self.games.begin_rollout(past, seed)
+            self.games.begin_rollout(past and agent_for(past, self.config.encoder, 0), seed)
             self._generators.seed(seed)
             self._metrics = {}
             yield tracker.progress
@@ -144,16 +147,16 @@ class Run:
             noise: The scale of the Gumbel noise at the root of that search.
         """
         network, seed = self.frozen(snapshot_of(self.network)), int(torch.randint(2**62, ()))
-        if simulations or noise:
-            return SearchAgent(network, self.config.encoder, simulations, seed, noise=noise)
-        return policy_agent(network, self.config.encoder, seed=seed)
+        return agent_for(network, self.config.encoder, seed, simulations, noise=noise)
 
     # For the tracker
 
-    def frozen(self, snapshot: Snapshot) -> exported.StoredNetwork:
+    def frozen(self, snapshot: Snapshot) -> exported.StoredNetwork | ValueNetwork:
         weights, game, counts = self.exported(snapshot), self.game, self._player_counts
         if self.config.network is None:
             inputs = game.encoder(self.config.encoder).size
+            if self.config.afterstates:
+                return ValueNetwork(weights, inputs, counts)
             return exported.Network(weights, inputs, game.num_actions, counts)
         with seeded(0, self.device):  # its first weights are thrown away
             return ModuleNetwork(self._new_module(), weights, counts, self.device)
@@ -172,8 +175,11 @@ class Run:
         else:  # they were on a GPU, or shared out in another way
             self._start_games(run.steps)
 
-    def _new_network(self) -> Network | OwnNetwork:
+    def _new_network(self) -> Network | OwnNetwork | AfterstateNetwork:
         config, game, encoder = self.config, self.game, self.game.encoder(self.config.encoder)
+        if config.afterstates:
+            scales = torch.tensor(reward_weights(config.reward, config.score_bonus)).float()
+            return AfterstateNetwork(encoder.size, config.hidden, self.games.seats, scales)
         if config.network is None:
             layout, value_shape = (
                 Layout.of(encoder, game.num_actions),

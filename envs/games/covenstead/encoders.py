@@ -8,7 +8,7 @@ from typing import Any, Final
 
 import numpy as np
 
-from meeplezoo.envs.games.covenstead import board, preview, rules
+from meeplezoo.envs.games.covenstead import board, preview, rules, summary
 from meeplezoo.envs.games.covenstead.features import (
     Feature,
     claimed_roots,
@@ -303,5 +303,6 @@ ENCODINGS: Final = {
         action_rows=_choice_rows,
         rows_from="tiles",
         derived=("meeple_choices", "cells", "placements"),
-    )
+    ),
+    "summary": summary.ENCODING,
 }

@@ -1,0 +1,85 @@
+"""What a look-ahead found, for an algorithm that learns the values of afterstates."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from meeplezoo.agents.afterstates.agent import AfterstateAgent
+from meeplezoo.envs.compiler.slot import LEAD
+from meeplezoo.envs.core.built_in_agent import Decisions
+from meeplezoo.envs.core.inner_batch import InnerBatch
+from meeplezoo.envs.kit.layout import Array
+from meeplezoo.envs.kit.randomness import MANUAL
+from meeplezoo.training.network.values import Positions
+
+
+class Plans(NamedTuple):
+    """What `games.look_ahead` found for n decisions.
+
+    Values are shaped (n, 2, seats), from the mover's seat on: each seat's outcome, and the change
+    in its lead from the decision on, times `score_bonus`.
+
+    Attributes:
+        actions: int64, shaped (n,): an action for each decision.
+        values: Those of the best move that begins with that action.
+        best: Those of the best move of all.
+        before: The `Positions` of the decisions.
+        after: The `Positions` after the actions, and after any forced ones that end the move.
+        ends_move: bool, shaped (n,): whether the move has no further choice, so that `after` is an
+            afterstate.
+        ends_game: bool, shaped (n,): whether the game is over in `after`.
+        is_pruned: bool, shaped (n,): whether the move had too many continuations to try them all.
+    """
+
+    actions: Tensor
+    values: Tensor
+    best: Tensor
+    before: Positions
+    after: Positions
+    ends_move: Tensor
+    ends_game: Tensor
+    is_pruned: Tensor
+
+
+def plans_in(
+    batch: InnerBatch, rows: Array, agent: AfterstateAgent, noise: float, threads: int
+) -> list[Array]:
+    """The arrays of `Plans`, with those of its `Positions` spelled out."""
+    game, network, movers = batch.game, agent.policy.packed, batch.player[rows].astype(np.int64)
+    plans, places = agent.plan(Decisions(batch, rows), noise, threads), np.arange(network.seats)
+    floor = game.payoff_bounds[0] / game.stake if game.has_stakes else 1 / (1 - game.players)
+    games, floors = batch.take(rows), np.tile(floor * (places < game.players), (len(rows), 1))
+
+    def positions() -> tuple[Array, ...]:
+        seen = game.encoder(agent.encoder).of_rows(games, games.all_rows(), movers)
+        seats = (movers[:, np.newaxis] + places) % game.players
+        leads = np.take_along_axis(games.field("totals")[:, LEAD], seats, axis=1)
+        return seen.reshape(len(rows), network.layers[0, 1]), leads * network.lead_scale, floors
+
+    before = positions()
+    games.field("dice")[:] = MANUAL
+    games.play(games.all_rows(), plans.actions)
+    for made in range(plans.forced.max(initial=0)):
+        # With secrets, the true game may not go as the sample did.
+        going = np.flatnonzero((plans.forced > made) & (games.player == movers))
+        games.play(going, games.masks[going].argmax(axis=1))
+    values = [one[:, :, places % game.players] for one in (plans.values, plans.best)]
+    for one in values:
+        one[:, LEAD] -= before[1]
+    flags = (plans.forced >= 0, games.is_over, plans.is_pruned)
+    return [plans.actions, *values, *before, *positions(), *flags]
+
+
+def joined_plans(parts: Sequence[list[Array]], device: torch.device) -> Plans:
+    arrays = map(np.concatenate, zip(*parts, strict=True))
+    tensors = [
+        torch.as_tensor(one, dtype=torch.float32 if one.dtype.kind == "f" else None, device=device)
+        for one in arrays
+    ]
+    actions, values, best = tensors[:3]
+    return Plans(
+        actions, values, best, Positions(*tensors[3:6]), Positions(*tensors[6:9]), *tensors[9:]
+    )
