@@ -32,6 +32,7 @@ def at_its_best(make: Callable[[int], workloads.Task], sizes: Iterable[int]) -> 
     task = make(size)
     run_for(task, 2 * SECONDS)
     rates = [run_for(task, SECONDS)[0] for _ in range(ROUNDS)]
+    print(f"{size:,} games: {spread(rates)} decisions a second", file=sys.stderr)
     del task
     torch.cuda.empty_cache()
     return size, rates

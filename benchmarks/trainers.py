@@ -52,6 +52,8 @@ class Run(NamedTuple):
             return
         settings: dict[str, Any] = {"algorithm": self.algorithm, "seed": self.seed}
         settings |= {"device": self.device, "evaluations": EVALUATIONS}
+        if self.device != "cpu":  # whose curve is not drawn
+            settings["evaluations"] = 1
         if self.game == "pig":
             settings |= {"steps": 20_000_000, "goal": perfect_pig.GOAL, "evaluations": 1}
         else:
@@ -131,11 +133,13 @@ def draw(game: str) -> str:
 
 
 def on_a_gpu(device: str) -> None:
-    runs = seeds("hununga", "selfplay", 120, device)
+    runs = seeds("hununga", "selfplay", 30, device)
     for run in runs:
         run.train()
-    share = shares(runs, ["ppo"] * len(SEEDS), 4000)
-    print(f"Hununga, 2 minutes: {rate(runs)} steps a second, and {share} against ppo.")
+    row = ["hununga, 30 seconds", rate(runs), shares(runs, ["ppo"] * len(SEEDS), 4000)]
+    headings = '`"selfplay"`|Steps a second|Share of wins against `ppo`, in 4,000 games a seed'
+    rewrite(DOCS / "gpu.md", "bench-gpu, for training,", text := table("Training", headings, [row]))
+    print(text)
 
 
 def on_the_cpu(workers: int) -> None:

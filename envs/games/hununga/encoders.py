@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from meeplezoo.envs.games.hununga import summary
 from meeplezoo.envs.games.hununga.layout import (
     MOST_PIECES,
     NONE,
@@ -108,4 +109,5 @@ ENCODINGS: Final = {
         fields=lambda _: as_planes(SQUARES, PLANES | FACTS | {"objective": 1, "resurrection": 2}),
         grid=lambda _: (SIDE, SIDE),
     ),
+    "summary": summary.ENCODING,
 }
