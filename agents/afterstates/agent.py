@@ -1,13 +1,14 @@
 """The agent that plays the move whose end has the best value."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
 from meeplezoo.agents.afterstates.lookahead import (
     ACTION,
     CHILD,
+    FOLLOWED,
     FORCED,
     SIBLINGS,
     Tree,
@@ -30,7 +31,7 @@ from meeplezoo.envs.kit.randomness import below
 
 rules: CompiledRules = IN_A_CLONE
 
-_DRAWS = 1 << 30
+_DRAWS: Final = 1 << 30
 
 
 class Plans(NamedTuple):
@@ -112,7 +113,13 @@ class AfterstateAgent(BuiltInAgent):
         )
 
     def plan(
-        self, decisions: Decisions, noise: float = 0.0, threads: int = 1, rates_each: bool = False
+        self,
+        decisions: Decisions,
+        *,
+        noise: float = 0.0,
+        followed: int = FOLLOWED,
+        threads: int = 1,
+        rates_each: bool = False,
     ) -> Plans:
         game, count = decisions.game, len(decisions.masks)
         self.policy.check_players("the policy", game.players)
@@ -127,12 +134,12 @@ class AfterstateAgent(BuiltInAgent):
             decisions.slots(),
             decisions.raw_configs,
             self._streams(count),
-            noise * 1.0,
+            float(noise),
             plans,
         )
 
         def plan_share(*share: Any) -> None:
-            arguments = (*share, *shared, new_tree(game, self.policy))
+            arguments = (*share, *shared, new_tree(game, self.policy, followed))
             game.engine.call(plan_moves, *arguments, **globals_for(game, self.encoder))
 
         run_split(plan_share, range(count), threads)

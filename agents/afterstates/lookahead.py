@@ -1,7 +1,8 @@
 """Tries every way to make a move, and values the positions at which it ends.
 
 It goes one decision deeper at a time, and equal positions share a node. Where a level has too many
-positions, the network values them in mid-move, and only the best are followed.
+positions, the network values them in mid-move, and only the best are kept. Where the seat has a
+second move in its turn, the best few first moves may be followed through that too.
 """
 
 import math
@@ -30,6 +31,7 @@ from meeplezoo.envs.kit.layout import GAME_OVER, Array
 from meeplezoo.envs.kit.lean import compiled
 
 WIDEST: Final = 256  # positions in mid-move that are followed on one level
+FOLLOWED: Final = 4  # first moves on one level, at most
 MOST_TRIES: Final = 8192  # actions, besides those of the root and of one more position
 DEEPEST: Final = 200  # decisions in a move
 SAMPLES: Final = 16  # of the secrets, where they decide how a move ends the game
@@ -37,13 +39,16 @@ _UNFINISHED: Final = 1000.0  # what a pruned position counts against a move that
 _HASTE: Final = 1e-5  # the cost of a decision, so that no move goes round in circles
 
 NODE: Final = table.KEY + 1  # the other column of `known`
-# The columns of `nodes`. BEST is the end that the node leads to. FORCED counts the actions on the
-# way there, or is below zero if the way has a choice.
-BEST, FORCED, ROW = range(3)
+# The columns of `nodes`. BEST is the end that the node leads to. FORCED counts the actions up to the
+# end of its move, or is below zero if there is a choice among them. ROW is its row of `known`.
+BEST, FORCED, IN_SECOND_MOVE, ROW = range(4)
 PARENT, CHILD, ACTION, SIBLINGS = range(4)  # of `edges`
 NO_END: Final = -1
 _HAS_A_CHOICE: Final = -2 * DEEPEST
-_SPARE: Final = 2 * (WIDEST + 1)  # the slot after those of two levels
+# The slots: two levels, then the first moves that are to be followed, and one to spare.
+_LEVEL: Final = WIDEST + FOLLOWED + 1
+_FIRST_MOVES: Final = 2 * _LEVEL
+_SPARE: Final = _FIRST_MOVES + FOLLOWED
 
 rules: CompiledRules = IN_A_CLONE
 summarise: Encode = IN_A_CLONE
@@ -56,8 +61,9 @@ class Tree(NamedTuple):
     network: Packed
     sums: Sums
     has_secrets: bool
+    followed: int
     mask: Array
-    slots: Array  # of the level in hand and of the next
+    slots: Array
     node_in: Array  # each slot
     known: Array  # a hash table, from a position's key to its node
     nodes: Array
@@ -69,7 +75,7 @@ class Tree(NamedTuple):
     ratings: Array  # the mean of that end's worth, or -inf if it leads to none
 
 
-def new_tree(game: Game, network: ValueNetwork) -> Tree:
+def new_tree(game: Game, network: ValueNetwork, followed: int = FOLLOWED) -> Tree:
     """The system gives memory only to the part that is written."""
     actions, shape = game.num_actions, (2, game.players)
     edges = MOST_TRIES + 2 * actions
@@ -77,6 +83,7 @@ def new_tree(game: Game, network: ValueNetwork) -> Tree:
         network=network.packed,
         sums=network.new_sums(),
         has_secrets=game.definition.secrets is not None,
+        followed=followed,
         mask=np.empty(actions, np.int8),
         slots=np.empty((_SPARE + 1, game.slot_size), np.uint8),
         node_in=np.empty(_SPARE, np.int64),
@@ -137,11 +144,56 @@ def list_legal(mask: Array, edges: Array, first: int, parent: int) -> int:
 
 
 @compiled
-def weakest(node_in: Array, worth: Array, first: int, last: int) -> int:
+def weakest(tree: Tree, first: int, last: int) -> int:
+    """Among those slots, and the last."""
     found = last
     for place in range(first, last):
-        found = place if worth[node_in[place]] < worth[node_in[found]] else found
+        if tree.worth[tree.node_in[place]] < tree.worth[tree.node_in[found]]:
+            found = place
     return found
+
+
+@compiled
+def move_node(tree: Tree, target: int, source: int) -> None:
+    copy_slot(tree.slots[target], tree.slots[source])
+    tree.node_in[target] = tree.node_in[source]
+
+
+@compiled
+def drop_weakest(tree: Tree, first: int, last: int) -> None:
+    dropped = weakest(tree, first, last)
+    node = tree.node_in[dropped]
+    tree.nodes[node, BEST], tree.worth[node] = node, tree.worth[node] - _UNFINISHED
+    move_node(tree, dropped, last)
+
+
+@compiled
+def offer_first_move(tree: Tree, count: int, place: int) -> int:
+    """Keep it if it is among the best so far, of which there are `count`. Gives the new count."""
+    if count < tree.followed:
+        move_node(tree, _FIRST_MOVES + count, place)
+        return count + 1
+    worst = weakest(tree, _FIRST_MOVES, _FIRST_MOVES + count - 1)
+    if tree.worth[tree.node_in[place]] > tree.worth[tree.node_in[worst]]:
+        move_node(tree, worst, place)
+    return count
+
+
+@compiled
+def follow_first_moves(tree: Tree, count: int, place: int) -> None:
+    """Put them on the next level from `place` on. Their second moves then give their values."""
+    for index in range(count):
+        move_node(tree, place + index, _FIRST_MOVES + index)
+        node = tree.nodes[tree.node_in[place + index]]
+        node[BEST], node[IN_SECOND_MOVE] = NO_END, True
+
+
+@compiled
+def next_width(tries: int, parents: int, children: int) -> int:
+    """A level may take a quarter of the tries that are left, so that the move can be finished."""
+    if tries < MOST_TRIES // 8:
+        return WIDEST
+    return min(max((MOST_TRIES - tries) * parents // (4 * children + 1), 1), WIDEST)
 
 
 @template
@@ -152,24 +204,25 @@ def expand(config: Config, tree: Tree) -> tuple[int, int, bool, bool]:
     """
     slots, node_in, nodes, edges = tree.slots.view(rules.SLOT), tree.node_in, tree.nodes, tree.edges
     seat = wide(slots[0, 0].position.player)
-    node_in[0], nodes[0, BEST], nodes[0, ROW] = 0, NO_END, 0
+    node_in[0], nodes[0, BEST], nodes[0, IN_SECOND_MOVE], nodes[0, ROW] = 0, NO_END, False, 0
     count, node_count, edge_count, width, is_pruned, ends_game = 1, 1, 0, WIDEST, False, False
     for depth in range(DEEPEST):
-        parents, children = depth % 2 * (WIDEST + 1), (depth + 1) % 2 * (WIDEST + 1)
-        place, unvalued, before = children, children, edge_count
+        parents, children = depth % 2 * _LEVEL, (depth + 1) % 2 * _LEVEL
+        place, unvalued, first_moves, level_start = children, children, 0, edge_count
         for parent in range(parents, parents + count):
             if edge_count + len(tree.mask) > len(edges):
                 break
             clear(tree.mask)
             rules.mark_legal(slots[parent, 0].position, config, tree.mask)
-            first = edge_count
+            first, is_second = edge_count, nodes[node_in[parent], IN_SECOND_MOVE]
             edge_count = list_legal(tree.mask, edges, first, node_in[parent])
             is_spent = depth == DEEPEST - 1 or edge_count > MOST_TRIES
             for edge in range(first, edge_count):
                 copy_slot(slots[place], slots[parent])
                 pos, row = slots[place, 0].position, 0
                 rules.apply(pos, config, edges[edge, ACTION])
-                ends = pos.player != seat or pos.turn >= config.max_turns or move_ends(pos, config)
+                goes_on = pos.player == seat and pos.turn < config.max_turns
+                ends = not goes_on or move_ends(pos, config)
                 if depth and not ends:  # the root's own actions seldom meet
                     key = position_key(slots[place], config, tree.slots[_SPARE])
                     short_key = wide(key >> np.uint64(2)) + 1
@@ -178,31 +231,27 @@ def expand(config: Config, tree: Tree) -> tuple[int, int, bool, bool]:
                         edges[edge, CHILD] = tree.known[row, NODE]
                         continue
                     tree.known[row, table.KEY], tree.known[row, NODE] = short_key, node_count
-                node = edges[edge, CHILD] = node_in[place] = node_count
-                node_count, is_end = node_count + 1, ends or is_spent
-                nodes[node, BEST] = node if is_end else NO_END
-                nodes[node, FORCED], nodes[node, ROW] = 0 if ends else _HAS_A_CHOICE, row
+                edges[edge, CHILD] = node_in[place] = node_count
+                node, is_leaf = nodes[node_count], ends or is_spent
+                node[BEST], node[ROW] = node_count if is_leaf else NO_END, row
+                node[FORCED], node[IN_SECOND_MOVE] = 0 if ends else _HAS_A_CHOICE, is_second
+                node_count, is_full = node_count + 1, not is_leaf and place - children == width
+                is_pruned |= is_full or is_leaf != ends
                 ends_game |= pos.player == GAME_OVER
-                is_full = not is_end and place - children == width
-                is_pruned |= is_full or is_end != ends
                 # One call serves both needs, since each would compile the encoding again.
-                for one in range(unvalued if is_full else place, place + (is_end or is_full)):
-                    values = tree.values[node_in[one]]
-                    worth = value_of(slots[one, 0], config, seat, tree, values)
+                for one in range(unvalued if is_full else place, place + (is_leaf or is_full)):
+                    worth = value_of(slots[one, 0], config, seat, tree, tree.values[node_in[one]])
                     tree.worth[node_in[one]] = worth - _HASTE * depth
                 if is_full:
-                    dropped, unvalued = weakest(node_in, tree.worth, children, place), place
-                    nodes[node_in[dropped], BEST] = node_in[dropped]
-                    tree.worth[node_in[dropped]] -= _UNFINISHED
-                    copy_slot(slots[dropped], slots[place])
-                    node_in[dropped] = node
-                elif not is_end:
+                    drop_weakest(tree, children, place)
+                    unvalued = place
+                elif not is_leaf:
                     place += 1
-        # A level may take a quarter of the tries that are left, so that the move can be finished.
-        width = min(
-            max((MOST_TRIES - edge_count) * count // (4 * (edge_count - before) + 1), 1), WIDEST
-        )
-        count = place - children
+                elif goes_on and tree.followed and not (is_second or is_spent):
+                    first_moves = offer_first_move(tree, first_moves, place)
+        follow_first_moves(tree, first_moves, place)
+        width = next_width(edge_count, count, edge_count - level_start)
+        count = place - children + first_moves
         if not count:
             break
     return node_count, edge_count, is_pruned, ends_game
@@ -217,7 +266,9 @@ def back_up(nodes: Array, edges: Array, worth: Array, count: int) -> None:
             parent[BEST] == NO_END or worth[child[BEST]] >= worth[parent[BEST]]
         ):
             parent[BEST] = child[BEST]
-            parent[FORCED] = child[FORCED] + 1 if edges[edge, SIBLINGS] == 1 else _HAS_A_CHOICE
+            if parent[FORCED]:
+                is_forced = edges[edge, SIBLINGS] == 1
+                parent[FORCED] = child[FORCED] + 1 if is_forced else _HAS_A_CHOICE
 
 
 @compiled

@@ -5,16 +5,13 @@ seat that is next. So, as in GNU Backgammon, the best few moves are judged one t
 """
 
 import sys
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
-from meeplezoo.agents.afterstates.lookahead import (
-    ACTION,
-    SIBLINGS,
-    Tree,
-    globals_for,
-    look_ahead,
-    new_tree,
-)
+import numpy as np
+
+from meeplezoo.agents import table
+from meeplezoo.agents.afterstates import lookahead
+from meeplezoo.agents.afterstates.lookahead import ACTION, SIBLINGS, globals_for, look_ahead
 from meeplezoo.agents.networks.values import ValueNetwork
 from meeplezoo.agents.search.searcher import Searcher
 from meeplezoo.agents.search.simulation import STOP, stratified_roll
@@ -25,6 +22,7 @@ from meeplezoo.agents.search.workspace import (
     Workspace,
 )
 from meeplezoo.envs.compiler.cloning import template
+from meeplezoo.envs.compiler.keys import position_key
 from meeplezoo.envs.compiler.slot import OUTCOME, Config, Slot
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.stamp import Identity
@@ -35,6 +33,16 @@ from meeplezoo.envs.kit.layout import Array
 
 _HOPELESS: Final = 0.2  # so far behind the best action, another is not searched
 _LOGIT: Final = 50.0  # for each unit of worth
+_MOST_ACTIONS: Final = 100  # in a simulation, for a game whose turns may not end
+_MOST_REMEMBERED: Final = 1 << 16
+
+BEST_ACTION, RETURNS = table.KEY + 1, table.KEY + 2  # in `known`; a return for each seat follows
+
+
+class Tree(NamedTuple):
+    lookahead: lookahead.Tree
+    known: Array  # a hash table of the decisions that were looked at, which simulations meet again
+    room: Array  # how many more it takes
 
 
 @template
@@ -47,18 +55,24 @@ def decide(
     work: Workspace,
     tree: Tree,
 ) -> int:
-    slot = slots[lane, 0]
-    best, _ = look_ahead(slots[lane], config, simulation.choices, tree)
-    if not simulation.made:
-        for edge in range(tree.edges[0, SIBLINGS]):
-            action, behind = tree.edges[edge, ACTION], tree.ratings[best] - tree.ratings[edge]
+    slot, ahead, players = slots[lane, 0], tree.lookahead, wide(config.players)
+    key = wide(position_key(slots[lane], config, work.slots[-1]) >> np.uint64(12)) + 1
+    entry = tree.known[table.find(tree.known, key)]
+    if not entry[table.KEY]:
+        best, _ = look_ahead(slots[lane], config, simulation.choices, ahead)
+        entry[BEST_ACTION] = ahead.edges[best, ACTION]
+        for place in range(players):
+            seat = seat_after(wide(slot.position.player), place, players)
+            entry[RETURNS + seat] = ahead.means[best, OUTCOME, place]
+        if tree.room[0]:
+            entry[table.KEY], tree.room[0] = key, tree.room[0] - 1
+        for edge in range(0 if simulation.made else ahead.edges[0, SIBLINGS]):
+            action, behind = ahead.edges[edge, ACTION], ahead.ratings[best] - ahead.ratings[edge]
             work.mask[action], work.ratings[action] = behind < _HOPELESS, -behind * _LOGIT
-        return STOP
-    if simulation.turn < simulation.horizon and simulation.made < 100:
-        return wide(tree.edges[best, ACTION])
-    for place in range(config.players):
-        seat = seat_after(wide(slot.position.player), place, wide(config.players))
-        slot.totals[OUTCOME, seat] = tree.means[best, OUTCOME, place]
+    if 0 < simulation.made < _MOST_ACTIONS and simulation.turn < simulation.horizon:
+        return int(entry[BEST_ACTION])
+    for seat in range(players):
+        slot.totals[OUTCOME, seat] = entry[RETURNS + seat]
     return STOP
 
 
@@ -109,4 +123,6 @@ class AfterstateSearch(Searcher[Tree]):
         return globals_for(game, self.encoder)
 
     def _new_tree(self, game: Game, settings: SearchSettings, searches: int) -> Tree:
-        return new_tree(game, self.policy)
+        room = min(settings.simulations * 4, _MOST_REMEMBERED)
+        known = np.zeros((table.rows_for(room), RETURNS + game.players))
+        return Tree(lookahead.new_tree(game, self.policy), known, np.array([room]))

@@ -49,15 +49,18 @@ def plans_in(
 ) -> list[Array]:
     """The arrays of `Plans`, with those of its `Positions` spelled out."""
     game, network, movers = batch.game, agent.policy.packed, batch.player[rows].astype(np.int64)
-    plans, places = agent.plan(Decisions(batch, rows), noise, threads), np.arange(network.seats)
+    plans = agent.plan(Decisions(batch, rows), noise=noise, followed=0, threads=threads)
+    places = np.arange(network.seats)
     floor = game.payoff_bounds[0] / game.stake if game.has_stakes else 1 / (1 - game.players)
     games, floors = batch.take(rows), np.tile(floor * (places < game.players), (len(rows), 1))
 
+    encoder = game.encoder(agent.encoder)
+
     def positions() -> tuple[Array, ...]:
-        seen = game.encoder(agent.encoder).of_rows(games, games.all_rows(), movers)
+        seen = encoder.of_rows(games, games.all_rows(), movers)
         seats = (movers[:, np.newaxis] + places) % game.players
         leads = np.take_along_axis(games.field("totals")[:, LEAD], seats, axis=1)
-        return seen.reshape(len(rows), network.layers[0, 1]), leads * network.lead_scale, floors
+        return seen.reshape(len(rows), encoder.size), leads * network.lead_scale, floors
 
     before = positions()
     games.field("dice")[:] = MANUAL
