@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+from rich.table import Column
 
 from meeplezoo.envs.kit.errors import counted
 
@@ -46,10 +47,13 @@ def progress_meter(
     """
     console = Console(stderr=True)
     count = TextColumn(f"{{task.completed:,.0f}}/{total:,} {unit}")
-    remarks = TextColumn("{task.description}", markup=False)
+    rest = Column(ratio=1, overflow="fold")  # or a long name would crowd out the bar and the count
+    remarks = TextColumn("{task.description}", markup=False, table_column=rest)
     clock = TimeElapsedColumn() if may_stop else TimeRemainingColumn(elapsed_when_finished=True)
     columns = (BarColumn(20), count, clock, remarks)
-    bar = Progress(*columns, console=console, refresh_per_second=2, speed_estimate_period=300)
+    bar = Progress(
+        *columns, console=console, expand=True, refresh_per_second=2, speed_estimate_period=300
+    )
     task, printed, due = bar.add_task("", total=total), 0, time.perf_counter() + wait
 
     def report(done: int, remark: str) -> None:
