@@ -7,14 +7,23 @@ import numpy as np
 
 from meeplezoo.training.benchmark import statistics, suite, text
 from meeplezoo.training.benchmark.opponents import OPPONENTS
-from meeplezoo.training.benchmark.tables import Tables
+from meeplezoo.training.benchmark.tables import ALL, Score, Tables
 from meeplezoo.training.reporting import charts
-from meeplezoo.training.reporting.pages import document, escaped, note, table
+from meeplezoo.training.reporting.pages import Markup, document, full_names, named, note, table
 
 
 def page(tables: Tables) -> str:
     sections = (_scores, _profile, _improvements, _responses, _shares, _policies)
     return document(text.title(tables), itertools.chain(*(one(tables) for one in sections)))
+
+
+def _headed(tables: Tables, name: str) -> str:
+    return named(text.headed(tables, name), name)
+
+
+def _cell(row: Score) -> str:
+    interval = f"<small>{text.span(row['low'], row['high'])}</small>"
+    return Markup(f"{row['score']:z.1f}{interval}" + "<small>partial</small>" * row["partial"])
 
 
 def _scores(tables: Tables) -> Iterator[str]:
@@ -24,20 +33,18 @@ def _scores(tables: Tables) -> Iterator[str]:
         "Intervals are 95%."
     )
     yield "<h2>Scores</h2>"
-    spans = [
-        (
-            text.headed(tables, row["name"]) + " (partial)" * row["partial"],
-            row["score"],
-            row["low"],
-            row["high"],
-        )
-        for row in text.aggregates(tables)
-    ]
-    title = f"Interquartile mean of the scores ({text.interval_heading(tables)})"
+    has_several, spans = len(tables.tasks) > 1, []
+    for row in text.totals(tables):
+        scope = " (partial)" * row["partial"] if row["task"] == ALL else f" ({row['task']})"
+        label = text.headed(tables, row["name"]) + scope * has_several
+        spans.append((label, row["score"], row["low"], row["high"]))
+    what = "Interquartile mean of the scores" if has_several else f"Score in {tables.tasks[0]}"
+    title = f"{what} ({text.interval_heading(tables)})"
     yield charts.intervals(title, spans, 100, "{:z.1f}".format, 740)
-    headings = [text.corner(tables), *(text.headed(tables, name) for name in tables.names)]
-    yield table("scores", headings, text.by_task(tables, text.score_cell))
+    headings = [text.corner(tables), *(_headed(tables, name) for name in tables.names)]
+    yield table("scores", headings, text.by_task(tables, _cell, tables.names))
     yield from map(note, [*text.notes(tables), *text.forfeits(tables)])
+    yield from full_names(tables.labels)
 
 
 def _profile(tables: Tables) -> Iterator[str]:
@@ -61,7 +68,7 @@ def _improvements(tables: Tables) -> Iterator[str]:
     if tables.improvements:
         rows = (
             (
-                *(text.headed(tables, name) for name in (row["first"], row["second"])),
+                *(_headed(tables, name) for name in (row["first"], row["second"])),
                 text.percent(row, "probability"),
                 row["tasks"],
             )
@@ -80,7 +87,8 @@ def _responses(tables: Tables) -> Iterator[str]:
     if tables.responses:
         rows = (
             (
-                *(row[key] for key in ("name", "task")),
+                named(tables.labels[row["name"]], row["name"]),
+                row["task"],
                 text.percent(row, "win_share"),
                 *(f"{row[key]:,.0f}" for key in ("games", "seconds", "steps")),
                 row["agent"],
@@ -89,7 +97,7 @@ def _responses(tables: Tables) -> Iterator[str]:
         )
         headings = ("Agent", "Task", "The response wins", "Games", "Seconds", "Steps", "Policy")
         yield "<h2>Best responses</h2>"
-        yield table("responses", headings, rows, "wordy")
+        yield table("responses", headings, rows, "wordy paths")
         yield note(
             "Each began as the expert's network, and trained against the one policy. What it wins "
             "is a lower bound, which a longer run may raise."
@@ -102,20 +110,20 @@ def _shares(tables: Tables) -> Iterator[str]:
         "The agent holds one seat and the opponent all the others, so an even share is one over "
         "the number that ends the task's name. A truncated or forfeited game is not a win."
     )
-    named = itertools.groupby(tables.shares, lambda row: row["name"])
-    for number, (name, rows) in enumerate(named):
+    by_name = itertools.groupby(tables.shares, lambda row: row["name"])
+    for number, (name, rows) in enumerate(by_name):
         lines = (
             [task, *(f"{row['win_share']:.1%}" for row in cells)]
             for task, cells in itertools.groupby(rows, lambda row: row["task"])
         )
-        yield f"<h3>{escaped(name)}</h3>"
+        yield f"<h3>{named(tables.labels[name], name)}</h3>"
         yield table(f"shares-{number}", ["Task", *OPPONENTS], lines)
 
 
 def _policies(tables: Tables) -> Iterator[str]:
     rows = dict.fromkeys(
         (
-            run.name,
+            named(tables.labels[run.name], run.name),
             suite.TASKS[run.task].game_name,
             run.checksum,
             ", ".join(map(" ".join, run.versions.items())),
@@ -124,4 +132,5 @@ def _policies(tables: Tables) -> Iterator[str]:
         for run in tables.runs
     )
     yield "<h2>Policies</h2>"
-    yield table("policies", ("Agent", "Game", "Checksum", "Played with", "Policy"), rows, "wordy")
+    headings = ("Agent", "Game", "Checksum", "Played with", "Policy")
+    yield table("policies", headings, rows, "wordy paths")

@@ -41,7 +41,7 @@ class BenchmarkResult:
         return text.markdown(self._tables)
 
     def latex(self) -> str:
-        """The scores as a LaTeX table, which needs the packages booktabs and graphicx."""
+        """The scores as LaTeX tables, which need the packages booktabs and graphicx."""
         return text.latex(self._tables)
 
     def __rich__(self) -> RenderableType:

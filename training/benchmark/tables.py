@@ -11,6 +11,7 @@ from meeplezoo.training.benchmark import statistics
 from meeplezoo.training.benchmark.opponents import OPPONENTS
 from meeplezoo.training.benchmark.runs import Run
 from meeplezoo.training.benchmark.suite import TASKS
+from meeplezoo.training.reporting.names import short_names
 
 ALL: Final = "all"
 
@@ -63,6 +64,7 @@ class Tables:
         }
         scores = {name: list(self._scores(name)) for name in self.groups}
         self.names = sorted(scores, key=lambda n: (-len(scores[n]), -scores[n][0]["score"]))
+        self.labels = short_names(self.names)
         self.tasks = [task for task in TASKS if any(task in one for one in self.groups.values())]
         self.scores = [row for name in self.names for row in scores[name]]
         self.partial = any(row["partial"] for row in self.scores)

@@ -1,29 +1,30 @@
 """Small SVG charts, for learning curves and reports. Labels are escaped, so they stay text."""
 
+import html
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Final
 
 from meeplezoo.envs.kit.drawing import INK, WHITE, circle, line, polygon, rect, text
-from meeplezoo.envs.kit.drawing.shapes import framed
+from meeplezoo.envs.kit.drawing.shapes import element, framed
 from meeplezoo.training.reporting.display import printable
+from meeplezoo.training.reporting.names import short_names
 
 # Okabe and Ito's colours, which most people with colour blindness can tell apart.
 COLOURS: Final = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 _DASHES: Final = ("none", "7 3", "2 3", "9 3 2 3")
 _GRID: Final = "#dddddd"
-_LONGEST_LABEL: Final = 28
 _LONGEST_LEGEND: Final = 56
-
-
-def shortened(name: str, longest: int = _LONGEST_LABEL) -> str:
-    """Both ends of a long name, since paths and options differ at the end."""
-    half = longest // 2
-    return name if len(name) <= longest else f"{name[: half - 1]}…{name[-half:]}"
 
 
 def _label(x: float, y: float, words: str, anchor: str = "start") -> str:
     return text(x, y, printable(words), 12, anchor)
+
+
+def _name(x: float, y: float, label: str, name: str, anchor: str = "start") -> str:
+    """A short name shows the full one when it is pointed at."""
+    shown, full = _label(x, y, label, anchor), printable(name)
+    return shown if label == full else element("g", element("title", html.escape(full)) + shown)
 
 
 def _heading(title: str, x: float = 0, y: float = 9) -> str:
@@ -78,7 +79,10 @@ def curves(
         _label(place(at, 0)[0], bottom + 13, _brief(at), "middle") for at in _ticks(least, most)
     ]
     parts.append(_label((left + right) / 2, bottom + 31, across, "middle"))
-    for number, (label, points) in enumerate(lines.items()):
+    # Part by part, so that "PATH, 2 players" and "PATH, 3 players" keep something of the path.
+    short = short_names((part for name in lines for part in name.split(", ")), _LONGEST_LEGEND)
+    labels = {name: ", ".join(short[part] for part in name.split(", ")) for name in lines}
+    for number, (name, points) in enumerate(lines.items()):
         colour, y = COLOURS[number % len(COLOURS)], top + 6 + 19 * number
         dashes = _DASHES[number % len(_DASHES)]
         band = [place(p[0], p[2]) for p in points] + [place(p[0], p[3]) for p in points[::-1]]
@@ -87,13 +91,13 @@ def curves(
         parts.append(line(dots, colour, 2, stroke_dasharray=dashes))
         parts += [circle(*dot, 2, colour) for dot in dots if dotted]
         parts.append(line([(right + 14, y), (right + 42, y)], colour, 2, stroke_dasharray=dashes))
-        parts.append(_label(right + 48, y, shortened(label, _LONGEST_LEGEND)))
-    width = right + 48 + round(6.8 * min(max(map(len, lines)), _LONGEST_LEGEND))
+        parts.append(_name(right + 48, y, labels[name], name))
+    width = right + 48 + round(6.8 * max(map(len, labels.values())))
     return _picture(title, max(width, 740), max(bottom + 46, top + 19 * len(lines)), parts)
 
 
-def _label_width(labels: Iterable[str], longest: int = _LONGEST_LABEL) -> float:
-    return 12 + 7.2 * max(len(shortened(printable(label), longest)) for label in labels)
+def _label_width(labels: Iterable[str]) -> float:
+    return 12 + 7.2 * max(map(len, labels))
 
 
 def intervals(
@@ -104,8 +108,8 @@ def intervals(
     width: int = 440,
 ) -> str:
     """A dot and its interval for each label, and a line at `even`. A bound is an arrow."""
-    longest, right, bottom = width // 16, width - 60, 26 + 22 * len(spans)
-    left = _label_width((span[0] for span in spans), longest)
+    right, bottom = width - 60, 26 + 22 * len(spans)
+    left = _label_width(span[0] for span in spans)
     ends = [even, *(end for span in spans for end in span[2:])]
     low, high = (pick(filter(math.isfinite, ends)) for pick in (min, max))
     room = (high - low or 1) * 0.05
@@ -124,7 +128,7 @@ def intervals(
     parts.append(line([(across(even), 24), (across(even), bottom + 2)], "#555555", 1))
     for number, (label, value, least, most) in enumerate(spans):
         y = 37 + 22 * number
-        parts.append(_label(left - 8, y, shortened(printable(label), longest), "end"))
+        parts.append(_label(left - 8, y, label, "end"))
         parts.append(line([(across(least), y), (across(most), y)], COLOURS[0], 2))
         for end, back in ((least, 9), (most, -9)):
             if math.isinf(end):
@@ -142,10 +146,11 @@ def intervals(
 
 
 def bars(title: str, counts: Mapping[str, int]) -> str:
-    left, total, parts = _label_width(counts), sum(counts.values()), [_heading(title)]
-    for number, (label, count) in enumerate(counts.items()):
+    labels = short_names(counts)
+    left, total, parts = _label_width(labels.values()), sum(counts.values()), [_heading(title)]
+    for number, (name, count) in enumerate(counts.items()):
         y, length = 28 + 22 * number, (330 - left) * count / max(counts.values())
-        parts.append(_label(left - 8, y + 8, shortened(label), "end"))
+        parts.append(_name(left - 8, y + 8, labels[name], name, "end"))
         parts.append(rect(left, y, length, 16, COLOURS[0]))
         parts.append(_label(left + length + 6, y + 8, f"{count / total:.1%} ({count:,})"))
     return _picture(title, 440, 32 + 22 * len(counts), parts)

@@ -1,17 +1,33 @@
 """Parts of the HTML reports. Each report is one file, and runs no script."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 from typing import Final
 
 from meeplezoo.training.reporting.display import printable
+from meeplezoo.training.reporting.names import shortened, words_of
 
 _POLICY: Final = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
+class Markup(str):
+    """HTML of ours, which is not escaped again."""
+
+
 def escaped(text: str) -> str:
-    return html.escape(printable(text))
+    return text if isinstance(text, Markup) else html.escape(printable(text))
+
+
+def named(label: str, name: str) -> Markup:
+    """A short name that wraps only between its words. A browser would also break lr3e-4."""
+    words = "<wbr>".join(f"<span>{escaped(word)}</span>" for word in words_of(label))
+    return Markup(f'<span class="name" title="{escaped(name)}">{words}</span>')
+
+
+def full_names(labels: Mapping[str, str]) -> Iterator[str]:
+    if rows := [(named(label, name), name) for label, name in shortened(labels)]:
+        yield table("names", ("Short name", "Full name"), rows, "wordy paths")
 
 
 def document(title: str, parts: Iterable[str]) -> str:
@@ -34,7 +50,8 @@ def table(
     name: str, headings: Iterable[str], rows: Iterable[Iterable[object]], kind: str = ""
 ) -> str:
     head = "".join(f"<th>{escaped(heading)}</th>" for heading in headings)
-    lines = ("".join(f"<td>{escaped(str(cell))}</td>" for cell in row) for row in rows)
+    texts = ((cell if isinstance(cell, str) else str(cell) for cell in row) for row in rows)
+    lines = ("".join(f"<td>{escaped(cell)}</td>" for cell in row) for row in texts)
     return table_of_markup(name, kind, head, lines)
 
 

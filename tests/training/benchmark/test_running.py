@@ -72,7 +72,7 @@ def test_a_partial_result_says_so_everywhere(scored):
     assert json.loads((out / "results.json").read_text())["partial"]
     for name in ("report.html", "scores.md", "scores.tex"):
         assert "partial" in (out / name).read_text("utf-8")
-    for remark in ("all (partial)", "</b> (one policy)"):
+    for remark in ("quick, partial", "</b> (one policy)"):
         assert remark in str(result)
 
 
@@ -84,7 +84,8 @@ def test_names_stay_text(scored):
     assert "\x1b" not in page + str(result) + result.markdown() + result.latex()
     heading = result.markdown().splitlines()[0]
     assert len(re.findall(r"(?<!\\)\|", heading)) == 4
-    assert r"\<b\>a\|b\_c \& 100\%" in heading
+    assert r"\<b\>a\|b\_c \& 10…x\}" in heading
+    assert r"\<b\>a\|b\_c \& 100\% \\input" in result.markdown()
     assert r"b\_c \& 100\% \textbackslash{}input\{x\}" in result.latex()
 
 
@@ -222,7 +223,7 @@ def test_with_one_seed_each_heading_says_whose_interval_it_is(tmp_path):
     result = score(["random", "heuristic"], out=tmp_path)
     assert "that one policy" in str(result).partition("---")[0]
     assert result.markdown().startswith("| Score (95% interval for that one policy) |")
-    assert r"Score (95\% interval for that one policy) &" in result.latex()
+    assert r"{Score (95\% interval for that one policy)}" in result.latex()
     page = (tmp_path / "report.html").read_text("utf-8")
     for heading in ("Score", "Probability"):
         assert f"<th>{heading} (95% interval for that one policy)</th>" in page

@@ -91,8 +91,10 @@ def test_the_report_in_a_browser(nasty):
 
         assert browser.title == "bluff-v0, 2 players: 90 games, seed 0"
         assert texts("script, img") == []
-        names = [row["name"].partition("\n")[0] for row in result.ratings]
-        assert [text.partition("\\n")[0] for text in texts("#ratings td:first-child")] == names
+        assert texts("#ratings td:first-child") == [
+            result.labels[r["name"]] for r in result.ratings
+        ]
+        assert texts("#names td") == [result.labels[NASTY], ascii(NASTY)[1:-1]]
         assert texts("#pairwise td")[1].startswith(f"{result.pairwise[0]['share']:.0%}")
         assert "KeyError: '=1+1 <b>'" in texts("#forfeits td")
         assert len(texts("#doubts tbody tr")) == sum(not p["significant"] for p in result.pairwise)

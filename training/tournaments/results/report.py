@@ -9,8 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Final
 
-from meeplezoo.envs.core.game import Game
-from meeplezoo.training.reporting import charts
+from meeplezoo.training.reporting import charts, pages
 from meeplezoo.training.reporting.pages import document, escaped, note, table, table_of_markup
 from meeplezoo.training.tournaments.results import terminal
 from meeplezoo.training.tournaments.results.result import TournamentResult
@@ -25,7 +24,7 @@ _OF_A_COMPARISON: Final = (
 
 def page(result: TournamentResult, samples: Mapping[int, str], verdict: str = "") -> str:
     challenger = result.setup.challenger
-    kind = "A round robin" if challenger is None else f"{challenger} against the field"
+    kind = f"{result.labels[challenger]} against the field" if challenger else "A round robin"
     opening = note(
         f"{kind}. Each lineup plays once for each seat, on one seed, with the entrants rotated. "
         "Intervals are 95%, and count those games as one sample."
@@ -39,12 +38,17 @@ def page(result: TournamentResult, samples: Mapping[int, str], verdict: str = ""
     return document(terminal.title(result), parts)
 
 
+def _named(result: TournamentResult, name: str) -> str:
+    return pages.named(result.labels[name], name)
+
+
 def _ratings(result: TournamentResult) -> Iterator[str]:
     game = result.game
     yield "<h2>Payoffs</h2>" if game.has_stakes else "<h2>Ratings</h2>"
     headings, rows = terminal.ranking(result)
-    yield table("ratings", headings, rows)
-    spans = [(row["name"], row["rating"], row["low"], row["high"]) for row in result.ratings]
+    names = (_named(result, row["name"]) for row in result.ratings)
+    yield table("ratings", headings, ([n, *row[1:]] for n, row in zip(names, rows, strict=True)))
+    spans = [(result.labels[r["name"]], r["rating"], r["low"], r["high"]) for r in result.ratings]
     yield charts.intervals(headings[1], spans, 0, partial(terminal.rating_text, game), width=740)
     (scale,) = (
         terminal.scale_remarks(result)
@@ -64,14 +68,15 @@ def _ratings(result: TournamentResult) -> Iterator[str]:
             '<p class="note">A forfeit is a loss for the offender, and says nothing of the others. '
             "It is left out of their wins, unless only one other entrant was in the game.</p>"
         )
+    yield from pages.full_names(result.labels)
     yield "<h3>Each entrant and the next</h3>"
-    yield _differences(game, "neighbours", terminal.neighbours(result))
+    yield _differences(result, "neighbours", terminal.neighbours(result))
     close_pairs = [pair for pair in result.pairwise if not pair["significant"]]
     if not close_pairs:
         yield "<p>Every difference between two ratings is significant.</p>"
         return
     yield "<p>These differences are <strong>not significant</strong>:</p>"
-    yield _differences(game, "doubts", close_pairs[:_MOST_CLOSE_PAIRS])
+    yield _differences(result, "doubts", close_pairs[:_MOST_CLOSE_PAIRS])
     if (more := len(close_pairs) - _MOST_CLOSE_PAIRS) > 0:
         yield f"<p>And {more:,} more, which results.json lists.</p>"
 
@@ -94,8 +99,15 @@ def _checkpoints(result: TournamentResult) -> Iterator[str]:
         yield note("A band is the 95% interval. A checkpoint that has only a bound is left out.")
 
 
-def _differences(game: Game, name: str, pairs: Sequence[Pair]) -> str:
-    rows = ((pair["first"], pair["second"], *terminal.gap(game, pair)) for pair in pairs)
+def _differences(result: TournamentResult, name: str, pairs: Sequence[Pair]) -> str:
+    rows = (
+        (
+            _named(result, pair["first"]),
+            _named(result, pair["second"]),
+            *terminal.gap(result.game, pair),
+        )
+        for pair in pairs
+    )
     return table(name, ("Entrant", "Over", "Difference", "95% interval"), rows, "wordy")
 
 
@@ -105,7 +117,7 @@ def _pairwise(result: TournamentResult) -> Iterator[str]:
     for pair in result.pairwise:
         cells[pair["first"], pair["second"]] = heat(pair, False)
         cells[pair["second"], pair["first"]] = heat(pair, True)
-    labels = [f'<th title="{escaped(n)}">{escaped(charts.shortened(n))}</th>' for n in names]
+    labels = [f"<th>{_named(result, name)}</th>" for name in names]
     lines = (
         label + "".join(cells.get((name, rival), "<td></td>") for rival in names)
         for name, label in zip(names, labels, strict=True)
@@ -154,7 +166,8 @@ def _forfeits(result: TournamentResult) -> Iterator[str]:
     if result.forfeits:
         yield "<h2>Forfeits</h2>"
         headings = ("Entrant", "Kind", "Games", "First in game", "Its cause")
-        yield table("forfeits", headings, (row.values() for row in result.forfeits), "wordy")
+        rows = ((row | {"name": _named(result, row["name"])}).values() for row in result.forfeits)
+        yield table("forfeits", headings, rows, "wordy paths")
 
 
 def _balance(result: TournamentResult) -> Iterator[str]:
@@ -202,7 +215,9 @@ def _replays(result: TournamentResult, samples: Mapping[int, str]) -> Iterator[s
     yield '<h2>Replays</h2>\n<ul id="replays">'
     for number, reason in samples.items():
         row = result.rows[number]
-        seats = ", ".join(row[f"player_{seat}"] for seat in range(result.game.players))
+        seats = ", ".join(
+            result.labels[row[f"player_{seat}"]] for seat in range(result.game.players)
+        )
         link = f'<a href="replays/{number}.html">Game {number}</a>'
         yield f"<li>{link}, {reason}: {escaped(seats)}</li>"
     yield '</ul>\n<p class="note">For any other: <code>meeplezoo replay FOLDER --game N</code></p>'
@@ -217,6 +232,6 @@ def _setup(result: TournamentResult) -> Iterator[str]:
         ("move_timeout", setup.move_timeout or "none"),
     ]
     yield "<h2>Set-up</h2>"
-    entrants = ([one[key] for key in ("name", "agent", "weights")] for one in setup.entrants)
-    yield table("entrants", ("Entrant", "Agent", "Checksum"), entrants, "wordy")
-    yield table("settings", ("Setting", "Value"), facts, "wordy")
+    entrants = ([_named(result, e["name"]), e["weights"], e["agent"]] for e in setup.entrants)
+    yield table("entrants", ("Entrant", "Checksum", "Agent"), entrants, "wordy paths")
+    yield table("settings", ("Setting", "Value"), facts, "wordy paths")

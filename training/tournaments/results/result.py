@@ -10,6 +10,7 @@ from meeplezoo.envs.core.history import play_logged
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.kit.errors import check_whole, quoted
 from meeplezoo.training.reporting.display import plain_text
+from meeplezoo.training.reporting.names import short_names
 from meeplezoo.training.tournaments.results import standings, terminal
 from meeplezoo.training.tournaments.results.adjusted import Luck, adjusted_results
 from meeplezoo.training.tournaments.results.archive import Archive
@@ -56,7 +57,7 @@ class TournamentResult:
     ) -> None:
         self.game, self.seed = setup.game, setup.seed
         self.setup, self.archive, self.anchor = setup, archive, anchor
-        self.rows = GameRows(setup, archive)
+        self.rows, self.labels = GameRows(setup, archive), short_names(setup.names)
         self.ratings, self.pairwise, self.at_zero = standings.standings(setup, self.rows, anchor)
         self.judge = luck and luck.judge
         adjusted = adjusted_results(setup, self.rows, luck) if luck else []

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from meeplezoo.envs.core.game import Game
 from meeplezoo.training.reporting.display import printable, reuse_remarks
+from meeplezoo.training.reporting.names import name_remarks
 from meeplezoo.training.reporting.shares import payoff_text
 from meeplezoo.training.tournaments.results.standings import Pair, Rating
 
@@ -28,7 +29,7 @@ def title(result: TournamentResult) -> str:
         f"{result.game.id}, {result.game.players} players: {len(result.rows):,} games, "
         f"seed {result.setup.seed}"
         + (f", {cut_off:,} cut off" if cut_off else "")
-        + ("" if result.anchor is None else f", rated against {printable(result.anchor)}")
+        + ("" if result.anchor is None else f", rated against {result.labels[result.anchor]}")
     )
 
 
@@ -40,7 +41,7 @@ def ranking(result: TournamentResult) -> tuple[list[str], list[list[str]]]:
     headings += ["Games", "Forfeits"][: 1 + bool(result.forfeits)]
     rows = [
         [
-            row["name"],
+            result.labels[row["name"]],
             *figures(result.game, row["rating"], row["low"], row["high"]),
             *_share(row["win_share"], row["win_share_low"], row["win_share_high"]),
             *(_adjusted(result.game, row) if result.judge else ()),
@@ -89,12 +90,13 @@ def neighbours(result: TournamentResult) -> list[Pair]:
 
 def zero(result: TournamentResult) -> str:
     """What is rated 0."""
-    names, others = result.at_zero, len(result.ratings) - len(result.at_zero)
+    names = [result.labels[name] for name in result.at_zero]
+    others = len(result.ratings) - len(names)
     if len(names) == 1:
         return names[0]
     if others > len(names):
         return f"the mean of {', '.join(names)}"
-    left_out = [row["name"] for row in result.ratings if row["name"] not in names]
+    left_out = [result.labels[r["name"]] for r in result.ratings if r["name"] not in result.at_zero]
     return "the mean" + f" without {', '.join(left_out)}" * bool(others)
 
 
@@ -126,18 +128,22 @@ def summary(result: TournamentResult) -> Group:
     tables = [_table(*lines) for lines in lines_of_tables]
     adjacent = neighbours(result)
     close_pairs = [
-        f"Not significant: {pair['first']} over {pair['second']}."
+        f"Not significant: {_over(result, pair)}."
         for pair in result.pairwise
         if not pair["significant"] and pair not in adjacent
     ]
     faults = [
-        f"{row['name']} forfeited {row['count']:,} ({row['kind']}); "
+        f"{result.labels[row['name']]} forfeited {row['count']:,} ({row['kind']}); "
         f"first in game {row['first_game']}: {row['first_cause']}"
         for row in result.forfeits
     ]
-    lines = [_difference(result.game, pair) for pair in adjacent]
+    lines = [_difference(result, pair) for pair in adjacent]
     lines += [*_first_few(close_pairs), *scale_remarks(result), *luck_remarks(result)]
-    lines += [*_first_few(faults), *reuse_remarks(result.games_reused)]
+    lines += [
+        *_first_few(faults),
+        *name_remarks(result.labels),
+        *reuse_remarks(result.games_reused),
+    ]
     return Group(Text(title(result)), *tables, *(Text(printable(line)) for line in lines))
 
 
@@ -147,15 +153,19 @@ def _table(headings: list[str], *rows: list[str]) -> Table:
     for heading in headings[1:]:
         table.add_column(heading, justify="right", no_wrap=True)
     for name, *cells in rows:
-        table.add_row(Text(printable(name)), *cells)
+        table.add_row(Text(name), *cells)
     return table
 
 
-def _difference(game: Game, pair: Pair) -> str:
-    value, interval = gap(game, pair)
+def _over(result: TournamentResult, pair: Pair) -> str:
+    return f"{result.labels[pair['first']]} over {result.labels[pair['second']]}"
+
+
+def _difference(result: TournamentResult, pair: Pair) -> str:
+    value, interval = gap(result.game, pair)
     shown = interval if value == "n/a" else f"{value} ({interval})"
     verdict = "" if pair["significant"] else ", not significant"
-    return f"{pair['first']} over {pair['second']}: {shown}{verdict}."
+    return f"{_over(result, pair)}: {shown}{verdict}."
 
 
 def _first_few(lines: list[str]) -> list[str]:
