@@ -8,6 +8,7 @@ from meeplezoo.envs.adapters.registries import register_game
 from meeplezoo.envs.core import registry
 from meeplezoo.envs.games import DEFINITIONS
 from meeplezoo.envs.kit.definition import ActionRows, Encoding, GameDefinition, Secrets
+from meeplezoo.envs.kit.guide import Event, Guide
 from meeplezoo.envs.kit.jit import compiled
 from meeplezoo.envs.kit.layout import CHANCE, GAME_OVER, BaseConfig, BasePosition, array, finish
 from meeplezoo.envs.kit.options import Option, flag, turn_limit, whole_number
@@ -20,7 +21,9 @@ __all__ = [
     "BaseConfig",
     "BasePosition",
     "Encoding",
+    "Event",
     "GameDefinition",
+    "Guide",
     "Option",
     "Secrets",
     "array",

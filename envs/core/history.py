@@ -46,6 +46,15 @@ class Sample(NamedTuple):
     """The seat whose view of that game it fits."""
 
 
+class Step(NamedTuple):
+    """One move or roll, between the states before it and after it."""
+
+    before: State
+    move: int
+    name: str
+    after: State
+
+
 def play_logged(state: State, move: int) -> None:
     """Check and play a move as logs hold it, where it may be a forfeit."""
     if move == FORFEIT:
@@ -75,6 +84,24 @@ def replaying(state: State, log: MoveLog) -> Iterator[int]:
 
 def retrace(game: Game, log: MoveLog, made: int = 0) -> Iterator[tuple[State, str]]:
     """The name of each move and roll after the first `made` moves, with the state before it."""
+    return ((state, _name(state, move)) for state, move in _retrace(game, log, made))
+
+
+def steps(game: Game, log: MoveLog, made: int = 0) -> Iterator[Step]:
+    """As `retrace`. The state before a move is played on, and the one after it may be kept."""
+    return (step_from(state, move) for state, move in _retrace(game, log, made))
+
+
+def step_from(state: State, move: int) -> Step:
+    play_logged(after := state.clone(), move)
+    return Step(state, move, _name(state, move), after)
+
+
+def _name(state: State, move: int) -> str:
+    return FORFEIT_NAME if move == FORFEIT else state.action_name(move)
+
+
+def _retrace(game: Game, log: MoveLog, made: int) -> Iterator[tuple[State, int]]:
     passed = tuple(change for change in log.streams if change[0] < made)
     state = state_after(game, MoveLog(log.moves[:made], passed, log.sample))
     dice, changes = state.field("dice").copy(), list(reversed(log.streams[len(passed) :]))
@@ -90,7 +117,7 @@ def retrace(game: Game, log: MoveLog, made: int = 0) -> Iterator[tuple[State, st
             made += 1
         else:
             return
-        yield state, FORFEIT_NAME if move == FORFEIT else state.action_name(move)
+        yield state, move
         play_logged(state, move)
 
 
@@ -104,8 +131,8 @@ def latest_moves(game: Game, log: MoveLog, count: int, *seats: int) -> list[Move
     """The end of `seen_by`, for far less than all of it costs."""
     if len(log.moves) <= count:
         return seen_by(game, log, *seats)[-count:]
-    steps = retrace(game, log, len(log.moves) - count)
-    return [as_seen(state, name, seats) for state, name in steps][-count:]
+    latest = retrace(game, log, len(log.moves) - count)
+    return [as_seen(state, name, seats) for state, name in latest][-count:]
 
 
 def as_seen(state: State, name: str, seats: Sequence[int]) -> Move:

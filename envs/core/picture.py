@@ -78,7 +78,8 @@ def _as_text(state: State, seat: int | None) -> Iterator[str]:
             if not char.isspace()
         )
     each = min(46, tall / game.players)
-    for other, score in enumerate(state.scores.tolist()):
+    for other, score in enumerate(state.scores_shown(seat)):
+        shown = "?" if score is None else str(score) * game.definition.has_score
         yield style.seat_card(
-            other, style.TOP + each * other, each - 8, score, other == state.player
+            other, style.TOP + each * other, each - 8, shown, other == state.player
         )

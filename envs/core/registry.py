@@ -13,6 +13,7 @@ import cloudpickle
 
 from meeplezoo.envs.kit.definition import Encoding, GameDefinition, Secrets
 from meeplezoo.envs.kit.errors import check_whole, quoted, unknown
+from meeplezoo.envs.kit.guide import Guide
 from meeplezoo.envs.kit.layout import BaseConfig, BasePosition, record_type
 from meeplezoo.envs.kit.options import Option
 
@@ -50,6 +51,13 @@ _CALLS: Final[dict[type, dict[str, str]]] = {
         "fields": "config",
         "grid": "config",
         "action_rows": "config, fields",
+    },
+    Guide: {
+        "question": "pos, config",
+        "events": "before, after, config, seat, move",
+        "roller": "pos, config",
+        "locate": "pos, config, place",
+        "hides_score": "pos, config, owner, seat",
     },
     Secrets: {"resample": "pos, config, seat, stream", "seen_as": "pos, config, seat, name"},
 }
@@ -216,9 +224,22 @@ def _check_parts(definition: GameDefinition) -> None:
         check_payoff_bounds(definition.payoff_bounds)
     if "flat" not in definition.encodings:
         raise ValueError("it needs an encoding named 'flat'")
+    _check_part("guide", definition.guide, Guide)
+    if definition.guide.rewording is not None:
+        _check_rewording(definition.guide.rewording)
     if definition.secrets is not None:
         _check_part("secrets", definition.secrets, Secrets)
         _check_part("secrets.whole", definition.secrets.whole, Encoding)
+
+
+def _check_rewording(rewording: Any) -> None:
+    try:
+        for pattern, words in rewording.items():
+            re.sub(pattern, words, "")
+    except (AttributeError, TypeError, re.error) as error:
+        raise ValueError(
+            f"guide.rewording must be a dict of regular expressions and their replacements: {error}"
+        ) from None
 
 
 def _check_part(where: str, part: Any, kind: type) -> None:

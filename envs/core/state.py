@@ -223,6 +223,14 @@ class State:
         """What each seat has earned so far under one kind of reward."""
         return self.field("totals")[kind, : self.game.players].copy()
 
+    def scores_shown(self, seat: int | None) -> list[int | None]:
+        """The scores as a person at that seat is shown them, with None for any that is hidden."""
+        hides, config = self.game.definition.guide.hides_score, self.game.config
+        scores: list[int | None] = self.scores.tolist()
+        if hides is None or seat is None:
+            return scores
+        return [None if hides(self.position, config, n, seat) else s for n, s in enumerate(scores)]
+
     def mask_for(self, seat: int) -> Array:
         return self.mask.copy() if self._player == seat else np.zeros(len(self.mask), np.int8)
 

@@ -15,6 +15,7 @@ from meeplezoo.envs.kit.fields import (
     spread_over_planes,
     squash,
 )
+from meeplezoo.envs.kit.guide import Event, Guide
 from meeplezoo.envs.kit.intrinsics import (
     bit,
     count_bits,
@@ -47,7 +48,9 @@ __all__ = [
     "BaseConfig",
     "BasePosition",
     "Encoding",
+    "Event",
     "GameDefinition",
+    "Guide",
     "Int64",
     "Move",
     "Option",

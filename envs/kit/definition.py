@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from meeplezoo.envs.kit.guide import Guide
 from meeplezoo.envs.kit.layout import Array, BaseConfig, BasePosition
 from meeplezoo.envs.kit.lean import compiled
 from meeplezoo.envs.kit.options import Option, whole_number
@@ -121,6 +122,9 @@ def _by_number(pos: Any, config: Any, outcome: int) -> str:
     return f"outcome {outcome}"
 
 
+_PLAIN_GUIDE = Guide()
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class GameDefinition:
     """All that a game supplies, as `register_game` takes it. examples/pig.py is a whole example.
@@ -172,7 +176,9 @@ class GameDefinition:
             from 12 to 948 and y from 60 to 628. Without it, the picture shows the text.
         draw_choices: `(pos, config, legal)`. It yields the shapes that the seat to move can click
             in the browser, from `drawing.choice`. `legal()` lists its legal actions, and
-            `legal(action)` those that it has after that one. Other moves are buttons.
+            `legal(action)` those that it has after that one. Any other action gets a button. It is
+            handed a sample for that seat, and so cannot give a secret away.
+        guide: The `Guide` with its questions and events, for a person who plays or watches.
         ending: `(pos, config)`. It returns facts about a game that was won, by name, for
             tournaments to count or average.
         secrets: The `Secrets` of a game with hidden information.
@@ -209,6 +215,7 @@ class GameDefinition:
     tint: Callable[[str], Iterable[tuple[int, int, str]]] | None = None
     draw: Callable[[Any, Any, int | None, Sequence[Move]], Iterable[str]] | None = None
     draw_choices: Callable[[Any, Any, Callable[..., list[int]]], Iterable[str]] | None = None
+    guide: Guide = _PLAIN_GUIDE
     ending: Callable[[Any, Any], Mapping[str, str | float]] | None = None
     secrets: Secrets | None = None
 
@@ -216,6 +223,11 @@ class GameDefinition:
     def id(self) -> str:
         """The name with the version, such as "hununga-v0"."""
         return f"{self.name}-v{self.version}"
+
+    @property
+    def has_score(self) -> bool:
+        """Whether the game has a `score` of its own."""
+        return self.score is not _no_points
 
     @property
     def all_options(self) -> dict[str, Option]:

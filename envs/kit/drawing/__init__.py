@@ -6,6 +6,8 @@ Each drawing function returns SVG as a string, so pictures are built by joining 
 from meeplezoo.envs.kit.drawing.shapes import (
     Legal,
     Point,
+    at_hand,
+    button,
     choice,
     circle,
     element,
@@ -16,6 +18,7 @@ from meeplezoo.envs.kit.drawing.shapes import (
     rect,
     selector,
     text,
+    tip,
     when,
 )
 from meeplezoo.envs.kit.drawing.style import (
@@ -66,7 +69,9 @@ __all__ = [
     "Point",
     "Tint",
     "arrow",
+    "at_hand",
     "axis_labels",
+    "button",
     "card",
     "choice",
     "circle",
@@ -87,6 +92,7 @@ __all__ = [
     "seat_style",
     "selector",
     "text",
+    "tip",
     "token",
     "when",
 ]

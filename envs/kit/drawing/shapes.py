@@ -91,10 +91,15 @@ def text(
 
 @cached
 def _text(x: float, y: float, words: str, size: float, anchor: str, **more: Value) -> str:
-    shown = "".join(char if char.isprintable() else " " for char in words)
     if anchor != "start":
         more["text_anchor"] = anchor
-    return element("text", html.escape(shown), x=x, y=y + 0.35 * size, font_size=size, **more)
+    return element(
+        "text", html.escape(_one_line(words)), x=x, y=y + 0.35 * size, font_size=size, **more
+    )
+
+
+def _one_line(words: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in words)
 
 
 @cached
@@ -115,7 +120,7 @@ def framed(width: int, height: int, parts: Iterable[str], **style: Value) -> str
 def choice(content: str, *actions: int) -> str:
     """A shape that, when it is clicked, plays these actions in turn.
 
-    Its last element is highlighted.
+    Its last element is outlined.
     """
     return element("g", content, data_actions=" ".join(map(str, actions)))
 
@@ -128,3 +133,27 @@ def selector(content: str, key: str, selected: bool = False) -> str:
 def when(key: str, content: str) -> str:
     """Content that is shown only while `key` is selected."""
     return element("g", content, data_when=key)
+
+
+def button(
+    label: str, *actions: int, about: str = "", confirm: bool = False, selects: str = ""
+) -> str:
+    """A choice that has no place in the picture. The page puts it on the board, by the question.
+
+    It plays these actions, or else selects the key `selects`. `about` explains it. With `confirm`,
+    the person must first agree to that, however they choose the action.
+    """
+    does = {"data_select": selects} if selects else {"data_actions": " ".join(map(str, actions))}
+    words = {"data_button": _one_line(label), "data_tip": _one_line(about)}
+    return element("g", "", **does, **words, data_confirm=int(confirm))
+
+
+@cached
+def tip(content: str, words: str) -> str:
+    """Content that explains itself with these words, when it is pointed at or tapped."""
+    return element("g", content, data_tip=_one_line(words))
+
+
+def at_hand(content: str) -> str:
+    """The part of a picture that a phone keeps in view below the board, such as the dice."""
+    return element("g", content, data_at_hand=1)

@@ -105,7 +105,7 @@ def _seat_card(seat: int, top: float, height: float, score: str, to_move: bool) 
         card(top, height, edge=seat_colour(seat) if to_move else RULE)
         + token(seat, PANEL_LEFT + 23, middle, 11)
         + text(PANEL_LEFT + 43, middle, f"player_{seat}", 15, font_weight="bold")
-        + text(PANEL_LEFT + 114, middle, "to move", 13, fill=seat_colour(seat)) * bool(to_move)
+        + text(PANEL_LEFT + 122, middle, "to move", 13, fill=seat_colour(seat)) * bool(to_move)
         + text(right, middle, score, 16, "end", font_weight="bold")
     )
 
