@@ -75,6 +75,18 @@ def observe(pos: Position, config: Config, seat: int, out: np.ndarray) -> None:
     out[MOST_PLAYERS + 1] = pos.mover == seat
 
 
+def question(pos: Position, config: Config) -> str:
+    return f"Will you roll again, or bank your {pos.at_risk}?" if pos.at_risk else "Roll the die."
+
+
+def events(before: Position, after: Position, config: Config, seat: int | None, move: int):
+    mover, gain = before.mover, before.at_risk
+    if before.player != CHANCE and move == HOLD:
+        yield envs.Event(f"player_{mover} banked {gain}.", mover, points=gain, reason="Banked")
+    elif after.turn > before.turn:
+        yield envs.Event(f"player_{mover} rolled a 1, and lost the {gain} at risk.", mover)
+
+
 FIELDS = {"banked": MOST_PLAYERS, "at_risk": 1, "my_turn": 1}
 mz.register_game(
     envs.GameDefinition(
@@ -96,6 +108,7 @@ mz.register_game(
         action_name=lambda pos, config, seat, action: ("roll", "hold")[action],
         outcome_name=lambda pos, config, outcome: f"die {outcome + 1}",
         text=lambda pos, config, seat: f"{pos.banked[: config.players]}, {pos.at_risk} at risk",
+        guide=envs.Guide(question=question, events=events, roller=lambda pos, config: pos.mover),
     )
 )
 

@@ -1,7 +1,11 @@
 """A real browser, for the pages that we write."""
 
+import base64
 import contextlib
+import gzip
+import json
 import os
+import re
 import shutil
 
 import pytest
@@ -10,6 +14,12 @@ QUIET = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1200,900"
 )
+
+
+def data_of(page):
+    """All that the text of a replay's page holds."""
+    packed = re.search(r'octet-stream">([^<]*)', page)[1]
+    return json.loads(gzip.decompress(base64.b64decode(packed)))
 
 
 @contextlib.contextmanager

@@ -9,14 +9,14 @@ from meeplezoo.play.browser.table import Table
 from meeplezoo.play.match import YOU, Match
 from meeplezoo.play.record_file import RecordFile
 
-# A point of the screen at which a click would reach one of these shapes.
+LAPTOP, PHONE = (1280, 720), (390, 664)
+
+# A point of the screen at which a click would reach one of these shapes, with no scrolling.
 POINT_ON = """
 for (const shape of document.querySelectorAll(arguments[0])) {
   const outline = shape.tagName === "g" ? shape.lastElementChild : shape;
   if (!outline.getBoundingClientRect().width) continue;
-  outline.scrollIntoView({ block: "nearest" });
-  const box = outline.getBoundingClientRect();
-  const [x, y] = [box.left + box.width / 2, box.top + box.height / 2].map(Math.round);
+  const { x, y } = middleOf(outline);
   if (shape.contains(document.elementFromPoint(x, y))) return [x, y];
 }"""
 
@@ -35,8 +35,9 @@ def saved_moves(table):
 
 
 class Person:
-    def __init__(self, browser, table, address):
-        self.browser, self.table, self._clicks = browser, table, 0
+    def __init__(self, browser, table, address, screen=LAPTOP):
+        self.browser, self.table = browser, table
+        self.resize(*screen)
         browser.get(address)
         self.wait()
 
@@ -58,29 +59,41 @@ class Person:
 
         self.until(is_ready)
 
+    def script(self, code, *arguments):
+        return self.browser.execute_script(code, *arguments)
+
+    def resize(self, width, height):
+        screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 780}
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+
+    def point_on(self, selector):
+        return self.script(POINT_ON, selector)
+
+    def mouse(self, point, *kinds, count=1):
+        for kind in kinds:
+            event = {"type": kind, "x": point[0], "y": point[1], "clickCount": count}
+            button = "none" if kind == "mouseMoved" else "left"
+            self.browser.execute_cdp_cmd("Input.dispatchMouseEvent", event | {"button": button})
+
     def click(self, selector, twice=False):
         """With the mouse. Gives whether any such shape is there to be clicked."""
-        if point := self.browser.execute_script(POINT_ON, selector):
+        if point := self.point_on(selector):
             for count in (1, 2)[: 1 + twice]:
-                for kind in ("mousePressed", "mouseReleased"):
-                    event = {"type": kind, "x": point[0], "y": point[1], "clickCount": count}
-                    self.browser.execute_cdp_cmd(
-                        "Input.dispatchMouseEvent", event | {"button": "left"}
-                    )
+                self.mouse(point, "mousePressed", "mouseReleased", count=count)
         return bool(point)
 
-    def play(self, action, then=None, on_selected=lambda: None):
-        """By the board, or else by its button. Gives whether it was by the board."""
+    def play(self, action, then=None, on_step=lambda step: None):
+        """By what the board offers, which must be in view."""
         before = int(self.find("body").get_attribute("data-position"))
-        shapes = f'g[data-actions="{action}"], g[data-actions^="{action} "]'
-        if self.browser.find_elements("css selector", both := f'g[data-actions="{action} {then}"]'):
+        shapes = f'#table [data-actions="{action}"], #table [data-actions^="{action} "]'
+        if self.browser.find_elements("css selector", both := f'[data-actions="{action} {then}"]'):
             shapes = both
         script = "return document.querySelector(arguments[0])?.closest('[data-when]')?.dataset.when"
-        if key := self.browser.execute_script(script, shapes):
-            assert self.click(f'[data-select="{key}"]')
-            on_selected()
-        if not (by_board := self.click(shapes)):
-            assert not self.browser.find_elements("css selector", shapes), "its shape is covered"
-            assert self.click(f'button[data-actions="{action}"]')
+        if key := self.script(script, shapes):
+            assert self.click(f'g[data-select="{key}"]')
+            on_step("selected")
+        assert self.click(shapes), f"{self.table.match.view().action_name(action)} is out of reach"
+        if self.script("return byId('confirm').open"):
+            on_step("confirming")
+            assert self.click("#agree")
         self.wait(before)
-        return by_board

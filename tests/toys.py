@@ -114,6 +114,7 @@ BLUFF = GameDefinition(
     ),
 )
 register_game(BLUFF)
+register_game(dataclasses.replace(BLUFF, name="scoreless", score=GameDefinition.score))
 
 
 @compiled

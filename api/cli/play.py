@@ -11,9 +11,9 @@ from meeplezoo.cli.arguments import Options, Players, Whole, game_options
 from meeplezoo.envs.core import registry
 from meeplezoo.envs.core.game import load_game
 from meeplezoo.envs.kit.errors import check_whole, quoted
-from meeplezoo.envs.kit.randomness import check_seed, derive_seed
+from meeplezoo.envs.kit.randomness import check_seed
 from meeplezoo.envs.storage.records import final_state, names_in, read_record
-from meeplezoo.play.match import YOU, Match
+from meeplezoo.play.match import YOU, Match, resumed
 from meeplezoo.play.record_file import RecordFile
 
 
@@ -63,7 +63,7 @@ def play(
             state = state.game.replay(record, moves)
         seated = names_in(record, state.game.players)
         seed = check_seed(record.get("seed") if seed is None else seed)
-        state = state.clone(seed=derive_seed(seed, len(state.log.moves)))
+        state = resumed(state, seed)
         # Somebody else's record is not ours to change, and a branch is another game.
         is_named = out is not None and out.resolve() == path.resolve()
         if is_named or (out is None and YOU in seated and from_move is None):

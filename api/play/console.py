@@ -1,24 +1,26 @@
 """What the terminal shows of a match, and the prompt at which they type."""
 
-import itertools
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, Final
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.shortcuts import CompleteStyle
+from rich import box
 from rich.columns import Columns
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
 from meeplezoo.envs.core.state import plain_name
 from meeplezoo.envs.core.view import View
-from meeplezoo.envs.kit.definition import Move
 from meeplezoo.envs.kit.drawing import matching
-from meeplezoo.envs.kit.layout import CHANCE
+from meeplezoo.envs.rendering.log import Line
 from meeplezoo.training.reporting.display import printable
+
+_LOG_STYLES: Final = {"moves": "", "rolls": "dim", "event": "bold"}
 
 
 class _Choices(Completer):
@@ -69,11 +71,18 @@ class MatchConsole:
                 self._console.print(paragraph, soft_wrap=True)
         self._paragraphs = [paragraph.plain for paragraph in paragraphs]
 
-    def show_history(self, moves: Iterable[Move]) -> None:
-        for player, run in itertools.groupby(moves, lambda move: move.player):
-            who = "chance" if player == CHANCE else f"player_{player}"
-            line = Text(f"{who}: {', '.join(move.name for move in run)}")
-            self._console.print(_with_seats(line), style="dim" if player == CHANCE else "")
+    def show_log(self, lines: Iterable[Line]) -> None:
+        for kind, _, words in lines:
+            line = Text("  " * (kind == "event") + printable(words))
+            self._console.print(_with_seats(line), style=_LOG_STYLES[kind])
+
+    def show_points(self, rows: Sequence[Sequence[Any]]) -> None:
+        table = Table("Where the points came from", box=box.SIMPLE_HEAD)
+        for seat in range(len(rows[0]) - 1):
+            table.add_column(f"player_{seat}", justify="right")
+        for title, *numbers in rows:
+            table.add_row(Text(printable(title)), *("?" if n is None else str(n) for n in numbers))
+        self._console.print(table)
 
     def show_moves(self, names: Sequence[str]) -> None:
         width = len(f"#{len(names)}")

@@ -16,35 +16,41 @@ from meeplezoo.envs.core.stamp import stamp
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.view import View, state_behind
 from meeplezoo.envs.kit.definition import Move
-from meeplezoo.envs.kit.errors import IllegalActionError, quoted
-from meeplezoo.envs.kit.randomness import derive_seed
-from meeplezoo.play.advice import strongest
+from meeplezoo.envs.kit.errors import IllegalActionError, check_whole, quoted
+from meeplezoo.envs.kit.randomness import check_seed, derive_seed
+from meeplezoo.envs.rendering import log
+from meeplezoo.play import advice
 
 YOU: Final = "you"
 
 
 class _Moment(NamedTuple):
-    """A state with its moves by name, since naming them all again at each move would be slow."""
+    """A state with its moves by name and its log, since telling them again would be slow."""
 
     state: State
     names: list[str]
-    seen: list[Move]
+    told: list[log.Entry]
 
     @classmethod
     def of(cls, state: State, seat: int) -> "_Moment":
         names = [name for _, name in history.retrace(state.game, state.log)]
-        return cls(state, names, state.view(seat).history())
+        return cls(state, names, log.entries(state.game, state.log, seat))
 
     def then(self, state: State, seat: int) -> "_Moment":
         """For a state that goes on from this one."""
         made = len(self.state.log.moves)
         if any(place >= made for place, _ in state.log.streams):  # whose first rolls are in both
             return self.of(state, seat)
-        names, seen = self.names[:], self.seen[:]
-        for before, name in history.retrace(state.game, state.log, made):
-            names.append(name)
-            seen.append(history.as_seen(before, name, [seat]))
-        return _Moment(state, names, seen)
+        names, told = self.names[:], self.told[:]
+        for step in history.steps(state.game, state.log, made):
+            names.append(step.name)
+            told.append(log.entry(step, seat))
+        return _Moment(state, names, told)
+
+
+def resumed(state: State, seed: int) -> State:
+    """A record's state with dice to go on with."""
+    return state.clone(seed=derive_seed(seed, len(state.log.moves)))
 
 
 class Match:
@@ -91,7 +97,14 @@ class Match:
 
     def history(self) -> list[Move]:
         """As the person saw it."""
-        return self._now.seen[:]
+        return [entry.move for entry in self._now.told]
+
+    def entries(self) -> list[log.Entry]:
+        """The history, with the events that the person saw."""
+        return self._now.told[:]
+
+    def points(self) -> list[list[Any]]:
+        return log.points(self._now.state, self._now.told, self.seat)
 
     def legal_moves(self) -> list[str]:
         view = self.view()
@@ -101,9 +114,9 @@ class Match:
         """The further names that some of the legal moves go by."""
         return [name for _, name in state_behind(self.view()).other_names()]
 
-    def take_new_moves(self) -> list[Move]:
+    def take_news(self) -> list[log.Entry]:
         """The moves and rolls since the last call, or at first since the person's last move."""
-        seen = self.history()
+        seen = self.entries()
         new, self._moves_seen = seen[self._moves_seen :], len(seen)
         return new
 
@@ -138,17 +151,26 @@ class Match:
         self._moves_seen = len(self.history())
 
     def adviser(self) -> tuple[str, BuiltInAgent]:
-        return strongest(self.game, self._seed)
+        return advice.strongest(self.game, self._seed)
+
+    def advise(self) -> dict[str, Any]:
+        name, agent = self.adviser()
+        return advice.advise(self.view(), agent, self._seed) | {"agent": name}
 
     def hint(self) -> str:
-        """The move that the strongest agent would make for the person."""
-        view = self.view()
-        return view.action_name(self.adviser()[1].act(view))
+        """The whole move that the strongest agent would make, as the person would type it."""
+        return "; ".join(name for _, name in self.advise()["line"])
 
     def next(self) -> "Match":
-        """A new game with the same seats."""
-        seed = derive_seed(self._seed, 2)
+        """A new game with the same seats. A seed derived from ours would recur after a resume."""
+        seed = check_seed(None)
         return Match(self.game.new_state(seed), self.names, seed)
+
+    def branch(self, moves: object) -> "Match":
+        """A game that goes on from after so many of this one's moves and rolls."""
+        count = check_whole("the move", moves, 0, len(self._now.names))
+        state = resumed(self.game.replay(self.record(), count), self._seed)
+        return Match(state, self.names, self._seed)
 
     def ending(self) -> State:
         """The finished game as its record has it, with every roll and secret."""

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,18 +44,28 @@ def write_replay(
         'game.html'
     """
 
-    def analysis(end: State, viewer: int | None) -> dict[str, Any]:
+    def analyses(end: State, viewers: Sequence[int | None]) -> list[dict[str, Any]]:
         assert analyze is not None
-        agent, done = load_agent(analyze, end.game, seed=0), itertools.count(1)
-        if not isinstance(agent, BuiltInAgent):
-            raise ValueError(
-                f"{quoted(name_of(analyze))} cannot analyse: use a built-in agent or a policy's "
-                "file, or make yours with policy_agent or search_agent"
-            )
-        with progress_meter(max(len(end.log.moves), 1), "moves", _QUIET_SECONDS) as report:
-            found = review(end, agent, viewer, lambda: report(next(done), "analysed"))
-        return found | {"agent": name_of(analyze)}
+        name, done = name_of(analyze), itertools.count(1)
+        total = max(len(end.log.moves), 1) * len(viewers)
+        with progress_meter(total, "moves", _QUIET_SECONDS) as report:
+            return [
+                review(end, _analyst(analyze, end), viewer, lambda: report(next(done), "analysed"))
+                | {"agent": name}
+                for viewer in viewers
+            ]
 
     return replay.write_replay(
-        record, out, seat=seat, analyze=None if analyze is None else analysis
+        record, out, seat=seat, analyze=None if analyze is None else analyses
     )
+
+
+def _analyst(spec: AgentSpec, end: State) -> BuiltInAgent:
+    """Each view gets a fresh one, so that its analysis owes nothing to another's."""
+    agent = load_agent(spec, end.game, seed=0)
+    if not isinstance(agent, BuiltInAgent):
+        raise ValueError(
+            f"{quoted(name_of(spec))} cannot analyse: use a built-in agent or a policy's "
+            "file, or make yours with policy_agent or search_agent"
+        )
+    return agent

@@ -7,6 +7,8 @@ from typing import Final
 
 from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.envs.kit.layout import CHANCE
+from meeplezoo.envs.rendering import log
+from meeplezoo.play import prompts
 from meeplezoo.play.console import MatchConsole
 from meeplezoo.play.match import Match
 from meeplezoo.play.record_file import RecordFile
@@ -59,6 +61,8 @@ class _Terminal:
             self._show()
             self._save()
             if match.is_over:
+                if points := match.points():
+                    self._console.show_points(points)
                 self._console.say(f"\n{match.verdict}", "bold")
                 return
             while not self._obey(self._console.ask("> ", [*self._legal_names(), *COMMANDS])):
@@ -66,15 +70,18 @@ class _Terminal:
 
     def _show(self) -> None:
         match = self._match
-        news = match.take_new_moves()
-        steps_only = any(news) and all(move.player in (match.seat, CHANCE) for move in news)
+        news = match.take_news()
+        movers = {entry.move.player for entry in news}
+        steps_only = bool(news) and movers <= {match.seat, CHANCE}
         self._console.show_board(match.view(), whole=not steps_only or match.is_over)
-        if any(move.player != match.seat for move in news):
+        if movers - {match.seat} or any(entry.events for entry in news):
             self._console.say("")
-            self._console.show_history(news)
+            self._console.show_log(log.lines(news, match.seat))
         if names := self._legal_names():
-            self._console.say("")
+            self._console.say(f"\n{prompts.question(match.view())}", "bold")
             self._console.show_moves(names)
+            for name, terms in prompts.terms(match.view()).items():
+                self._console.say(f"{name}: {terms}", "yellow")
             if "help" in names:
                 self._console.say("Here 'help' is the move; ? lists the commands.", "dim")
 

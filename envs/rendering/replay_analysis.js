@@ -1,87 +1,82 @@
-// What an agent thought of the game. A page has this script only if it has an analysis.
+// What an agent thought of the game. Each view has its own analysis, which knows only what it saw.
 
 const NOTABLE = 0.03; // of the chance of winning
 const MOST_MISTAKES = 10;
-const percent = (share) => `${Math.round(100 * share)}%`;
 
 // In a game with stakes, the chances are expected payoffs.
-const stake = () => game.analysis.stake;
-const span = () => 2 * stake() || 1;
-const amount = (value) => stake() ? value.toLocaleString("en", { maximumFractionDigits: 2 }) : percent(value);
-const signed = (value) => `${value < -0.005 ? "\u2212" : "+"}${amount(Math.abs(value))}`;
+const stake = () => view.analysis.stake;
+const isNotable = (change) => Math.abs(change) >= NOTABLE * (2 * stake() || 1) - 1e-9;
+const amount = (value) => (stake() ? decimal : percent)(value);
+const signed = (value) => `${value < -0.004 ? "\u2212" : "+"}${amount(Math.abs(value))}`;
 const worth = (value) => (stake() ? signed : percent)(value);
+const bySeat = (values, shown) => values.map((one, seat) => `p${seat} ${shown(one)}`).join(", ");
 
-function added(parent, tag, text = "") {
-  return Object.assign(parent.appendChild(document.createElement(tag)), { textContent: text });
+// What a move or a roll did to each seat's chance: the step of the chart there.
+function stepAt(number) {
+  const { chances } = view.analysis;
+  return chances[number + 1].map((after, seat) => after - chances[number][seat]);
 }
 
-function addRow(table, tag, cells) {
-  const row = added(table, "tr");
-  for (const cell of cells) added(row, tag, cell);
-  return row;
+function isMistake(number) {
+  const [[player, name], decision] = [view.moves[number], view.analysis.decisions[number]];
+  if (!decision || decision.best[0][0] === name) return false;
+  return stepAt(number)[player] < 0 && isNotable(stepAt(number)[player]);
 }
 
 function addAnalysis() {
-  const { agent, chances, decisions, luck } = game.analysis;
-  const moves = game.views[0].moves;
-  const section = (id) => byId("moves").insertAdjacentElement("beforebegin",
-    Object.assign(document.createElement("section"), { id }));
-  document.body.className = "analysed";
-  section("decision");
+  const { agent, chances, sums } = view.analysis;
   if (!chances) return;
+  const title = `${stake() ? "Expected payoff" : "Chance of winning"}, by ${agent}`;
+  addChart("chances", title, chances, stake() ? [-stake(), 0, stake()] : [0, 0.5, 1], amount);
 
-  byId("scores").insertAdjacentHTML("beforebegin",
-    '<h2></h2><svg id="chances" viewBox="0 0 960 110" role="img"></svg><h2>Scores</h2>');
-  byId("chances").previousSibling.textContent = `${stake() ? "Expected payoff" : "Chance of winning"}, by ${agent}`;
-  drawChart("chances", chances, stake() ? [-stake(), 0, stake()] : [0, 0.5, 1], amount);
+  const heads = ["", "Start", "Luck", "Own choices", "Others'", game.is_over ? "Result" : "Now"];
+  byId("totals").replaceChildren(tableOf(heads, game.seats.map((_, seat) => {
+    const parts = [sums.luck, sums.own, sums.others].map((part) => signed(part[seat]));
+    return [`p${seat}`, worth(chances[0][seat]), ...parts, worth(chances[last][seat])];
+  })));
 
-  const totals = added(section("totals"), "table");
-  addRow(totals, "th", ["Over the game", "Luck", "Lost by choices"]);
-  game.seats.forEach((_, seat) => {
-    const own = decisions.filter((one, number) => one && moves[number][0] === seat);
-    const lost = own.length ? amount(own.reduce((sum, one) => sum + one.loss, 0)) : "unknown";
-    const lucky = luck.reduce((sum, one) => sum + (one?.[seat] ?? 0), 0);
-    addRow(totals, "td", [`player_${seat}`, signed(lucky), lost]);
+  const change = (number) => stepAt(number)[view.moves[number][0]];
+  const worst = [...view.moves.keys()].filter(isMistake).sort((a, b) => change(a) - change(b));
+  const links = worst.slice(0, MOST_MISTAKES).map((number) => {
+    const [player, name] = view.moves[number];
+    const text = `${number + 1}: p${player} ${name} (${signed(change(number))})`;
+    return Object.assign(element("a", "", text), { href: placeOf(number) });
   });
-
-  const worst = [...decisions.keys()].filter((number) => decisions[number]?.loss >= NOTABLE * span());
-  worst.sort((one, other) => decisions[other].loss - decisions[one].loss);
-  const mistakes = section("mistakes");
-  added(mistakes, "h2", worst.length ? "The largest mistakes" : "No move lost much.");
-  for (const number of worst.slice(0, MOST_MISTAKES)) {
-    const [player, name] = moves[number];
-    const text = `${number + 1}: p${player} ${name} (${signed(-decisions[number].loss)})`;
-    const link = added(added(mistakes, "div"), "a", text);
-    link.href = `#${number}`;
-    link.onclick = () => goTo(number);
-  }
+  const heading = element("h2", "", worst.length ? "The largest mistakes" : "No move lost much.");
+  byId("mistakes").replaceChildren(heading, ...links);
+  byId("totals").hidden = byId("mistakes").hidden = false;
 }
 
-// The decision that is about to be made in the position that is shown.
-function showAnalysis() {
-  const { agent, chances, decisions, luck } = game.analysis;
-  const [box, decision] = [byId("decision"), decisions[frame]];
-  const bySeat = (shares, shown) => shares.map((one, seat) => `p${seat} ${shown(one)}`).join(", ");
-  box.replaceChildren();
-  if (chances) added(box, "div", `${stake() ? "Expects" : "To win"}: ${bySeat(chances[frame], worth)}`);
-  if (luck?.[frame - 1]) added(box, "div", `That luck: ${bySeat(luck[frame - 1], signed)}`);
-  if (!decision) return;
-  const [player, played] = game.views[0].moves[frame];
-  const verdict = added(box, "div", `Next, p${player} plays ${played}`);
-  if (decision.loss >= 0.005) added(verdict, "b", ` (${signed(-decision.loss)})`).className = "loss";
-  const table = added(box, "table");
-  addRow(table, "th", [`The best moves by ${agent}`, "Prefers", "Wins"]);
-  for (const { name, probability, chance } of decision.best) {
-    const row = addRow(table, "td", [name, percent(probability), chance === null ? "" : worth(chance)]);
-    row.classList.toggle("played", name === played);
+// The position that is shown, and the decision that is about to be made in it.
+function analysisNow() {
+  const { agent, chances, decisions } = view.analysis;
+  const said = [];
+  if (chances) said.push(element("p", "", `${stake() ? "Expects" : "To win"}: ${bySeat(chances[frame], worth)}`));
+  if (chances && view.moves[frame - 1]?.[0] === CHANCE && stepAt(frame - 1).some(Boolean)) {
+    said.push(element("p", "", `That luck: ${bySeat(stepAt(frame - 1), signed)}`));
   }
+  if (!decisions[frame]) return said;
+
+  const [[player, played], { best }] = [view.moves[frame], decisions[frame]];
+  const table = tableOf([`The best by ${agent}`, "Prefers"], best.map(([name, share]) => [name, percent(share)]));
+  best.forEach(([name], n) => table.rows[n + 1].classList.toggle("played", name === played));
+  const verdict = element("p", "", `Next, p${player} plays ${played}.`);
+  if (chances && stepAt(frame)[player]) {
+    const [before, after] = [frame, frame + 1].map((number) => worth(chances[number][player]));
+    const words = best[0][0] === played
+      ? ` The agent agrees, and only then sees ${after} in place of ${before}.`
+      : ` That gives ${after}, and ${best[0][0]} gives ${before}.`;
+    verdict.append(element("span", isMistake(frame) ? "loss" : "", words));
+  }
+  return [...said, verdict, table];
 }
 
+// Every notable step of the chart has one.
 function remarkOn(number) {
-  const remark = document.createElement("em");
-  const [loss, luck] = [game.analysis.decisions[number]?.loss, game.analysis.luck?.[number]];
-  const most = Math.max(...luck ?? [0]);
-  if (loss >= NOTABLE * span()) Object.assign(remark, { textContent: signed(-loss), className: "loss" });
-  else if (most >= NOTABLE * span()) remark.textContent = `luck p${luck.indexOf(most)} ${signed(most)}`;
-  return remark;
+  if (!view.analysis?.chances || !stepAt(number).some(isNotable)) return "";
+  const [step, [player]] = [stepAt(number), view.moves[number]];
+  const most = step.reduce((a, b) => (Math.abs(b) > Math.abs(a) + 1e-9 ? b : a), Math.max(...step));
+  const seat = player !== CHANCE && isNotable(step[player]) ? player : step.indexOf(most);
+  const kind = player === CHANCE ? "luck" : isMistake(number) ? "mistake" : "choice";
+  return element("em", kind === "mistake" ? "loss" : "", `${kind}: p${seat} ${signed(step[seat])}`);
 }

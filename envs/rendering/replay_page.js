@@ -1,11 +1,12 @@
-"use strict";
+// The replay: its picture, its list of moves, its charts, and its place in the address.
 
-const ROW = 22; // a move's height in the list, as in the style sheet
+const ROW = 22; // a move's height in the list
+const EVENT = { lineHeight: 15, letterWidth: 7.8, margins: 60 };
+const REMEMBER_AFTER = 150; // milliseconds
 const CHART = { left: 40, right: 930, top: 12, bottom: 98 };
 const DASHES = ["none", "8 4", "2 4", "10 4 2 4", "14 6"];
-const byId = (id) => document.getElementById(id);
 
-let game, view, last, timer;
+let game, view, rows, last, timer, remembering;
 let frame = 0;
 
 async function unpack() {
@@ -16,54 +17,86 @@ async function unpack() {
 
 function show(wanted) {
   frame = Math.max(0, Math.min(last, wanted));
-  byId("picture").firstChild.innerHTML = view.frames[frame].map((n) => game.parts[n]).join("");
+  const parts = [...view.frames[frame], view.marks[frame]];
+  byId("picture").firstChild.innerHTML = parts.map((n) => game.parts[n]).join("");
   byId("slider").value = frame;
   byId("count").value = `${frame} / ${last}`;
-  for (const cursor of document.querySelectorAll(".cursor")) {
-    cursor.setAttribute("transform", `translate(${across(frame)} 0)`);
-  }
-  if (game.analysis) showAnalysis();
+  byId("play-on").hidden = frame === last && game.is_over;
+  for (const cursor of all(".cursor")) cursor.setAttribute("transform", `translate(${across(frame)} 0)`);
+  showNow();
   const list = byId("moves");
-  const top = (frame - 1) * ROW;
-  if (top < list.scrollTop || top + ROW > list.scrollTop + list.clientHeight) {
+  const top = rows.find((row) => row.frame === frame)?.top ?? 0;
+  if (top < list.scrollTop || top + 3 * ROW > list.scrollTop + list.clientHeight) {
     list.scrollTop = top - list.clientHeight / 2;
   }
   listMoves();
+  hideTip();
+  rememberPlace();
+}
+
+function inColour(row, seat) {
+  if (seat !== null) row.style.borderColor = game.seats[seat].colour;
+  return row;
+}
+
+// What the last move brought about, what an agent thinks of the next, and at the end the points.
+function showNow() {
+  const events = (view.events[frame - 1] ?? []).map(([seat, text]) => inColour(element("p", "event", text), seat));
+  const hasPoints = frame === last && view.points.length;
+  const points = hasPoints ? [pointsTable(view.points, game.seats.map((_, seat) => `p${seat}`))] : [];
+  byId("now").replaceChildren(...points, ...events, ...(view.analysis ? analysisNow() : []));
+}
+
+// The list has a row for each move and for each of its events.
+function layOutRows() {
+  const width = byId("moves").offsetWidth - EVENT.margins;
+  let top = 0;
+  rows = [];
+  const add = (row, height) => {
+    rows.push({ ...row, top, height });
+    top += height;
+  };
+  view.moves.forEach(([player, name, seat], number) => {
+    const kind = player === CHANCE ? "rolls" : "moves";
+    add({ frame: number + 1, kind, seat, text: seat === null ? name : `p${seat} ${name}` }, ROW);
+    for (const [about, text] of view.events[number]) {
+      const lines = Math.ceil((text.length * EVENT.letterWidth) / width);
+      add({ frame: number + 1, kind: "event", seat: about, text }, 3 + lines * EVENT.lineHeight);
+    }
+  });
+  byId("moves").firstChild.style.height = `${top}px`;
 }
 
 // Only the visible rows exist, since a game may have tens of thousands.
 function listMoves() {
-  const list = byId("moves");
-  const first = Math.floor(list.scrollTop / ROW);
-  const moves = view.moves.slice(first, first + Math.ceil(list.clientHeight / ROW) + 1);
-  list.firstChild.replaceChildren(...moves.map(([player, name], index) => {
-    const row = document.createElement("li");
-    const number = first + index + 1;
-    row.appendChild(document.createElement("span")).textContent = number;
-    row.append(player < 0 ? name : `p${player} ${name}`);
-    if (game.analysis) row.prepend(remarkOn(number - 1));
-    row.title = name;
+  const { scrollTop, clientHeight, firstChild: list } = byId("moves");
+  const visible = rows.filter(({ top, height }) => top + height > scrollTop && top < scrollTop + clientHeight);
+  list.replaceChildren(...visible.map(({ frame: number, kind, seat, text, top, height }) => {
+    const row = inColour(element("li", kind, text), seat);
+    if (kind !== "event") row.prepend(remarkOn(number - 1), element("span", "", number));
+    if (kind !== "event" && number === frame) row.setAttribute("aria-current", "step");
+    row.title = text;
     row.dataset.frame = number;
-    row.style.top = `${(number - 1) * ROW}px`;
-    if (player < 0) row.className = "chance";
-    else row.style.borderColor = game.seats[player].colour;
-    if (number === frame) row.setAttribute("aria-current", "step");
+    Object.assign(row.style, { top: `${top}px`, height: `${height}px` });
     return row;
   }));
 }
+
+// Charts
 
 function across(number) {
   return CHART.left + ((CHART.right - CHART.left) * number) / Math.max(last, 1);
 }
 
-// `series` has a number for each frame and seat.
-function drawChart(id, series, ticks, shown) {
+// `series` has a number for each frame and seat, or null where that is hidden.
+function addChart(id, title, series, ticks, shown) {
   const [low, high] = [ticks[0], ticks.at(-1)];
   const up = (value) => CHART.bottom - ((CHART.bottom - CHART.top) * (value - low)) / (high - low);
   const axis = ticks.map((value) =>
     `<path d="M${CHART.left} ${up(value)}H${CHART.right}" stroke="#d6cdba"/>` +
     `<text x="${CHART.left - 4}" y="${up(value) + 4}" text-anchor="end">${shown(value)}</text>`);
   const lines = game.seats.map(({ colour, token }, seat) => {
+    if (series.some((values) => values[seat] === null)) return "";
     let outline = `M${across(0)} ${up(series[0][seat])}`;
     series.forEach((values, number) => {
       if (number && values[seat] !== series[number - 1][seat]) {
@@ -75,15 +108,28 @@ function drawChart(id, series, ticks, shown) {
       `<g transform="translate(${CHART.right + 15} ${up(series[last][seat])})">${token}</g>`;
   });
   const cursor = `<path class="cursor" d="M0 4V106" stroke="#2b2a28" stroke-width="1.5"/>`;
-  byId(id).innerHTML = [...axis, ...lines, cursor].join("");
+  const chart = `<svg id="${id}" viewBox="0 0 960 110" role="img">${[...axis, ...lines, cursor].join("")}</svg>`;
+  byId("charts").append(element("h2", "", title));
+  byId("charts").insertAdjacentHTML("beforeend", chart);
+  byId(id).ariaLabel = title;
   byId(id).onpointerdown = byId(id).onpointermove = scrub;
 }
 
-function drawScores() {
-  const all = game.scores.flat();
-  const low = all.reduce((a, b) => Math.min(a, b), 0);
-  drawChart("scores", game.scores, [low, all.reduce((a, b) => Math.max(a, b), low + 1)], String);
+function addScores() {
+  const scores = view.scores.flat();
+  const low = scores.reduce((a, b) => Math.min(a, b), 0);
+  addChart("scores", "Scores", view.scores, [low, scores.reduce((a, b) => Math.max(a, b), low + 1)], String);
 }
+
+function scrub(event) {
+  if (!event.buttons) return;
+  const box = event.currentTarget.getBoundingClientRect();
+  const x = ((event.clientX - box.left) * 960) / box.width;
+  const wanted = Math.round((last * (x - CHART.left)) / (CHART.right - CHART.left));
+  (event.type === "pointerdown" ? jumpTo : goTo)(wanted);
+}
+
+// Moving through the game
 
 function listSeats() {
   game.seats.forEach(({ name, token }, seat) => {
@@ -115,6 +161,35 @@ function goTo(wanted) {
   show(wanted);
 }
 
+// Back undoes a jump, but not each single step.
+function jumpTo(wanted) {
+  history.replaceState(null, "", placeOf(frame));
+  history.pushState(null, "", placeOf(wanted));
+  goTo(wanted);
+}
+
+function placeOf(number) {
+  return `#${number}` + (view === game.views[0] ? "" : `-p${view.seat}`);
+}
+
+// Browsers refuse an address that changes too often.
+function rememberPlace() {
+  const remember = () => history.replaceState(null, "", placeOf(frame));
+  if (!remembering) remember();
+  clearTimeout(remembering);
+  remembering = setTimeout(() => {
+    remembering = null;
+    remember();
+  }, REMEMBER_AFTER);
+}
+
+function goToPlace() {
+  const [, number = 0, seat] = location.hash.match(/^#(\d+)(?:-p(\d+))?$/) ?? [];
+  setPlaying(false);
+  frame = Number(number);
+  chooseView(Math.max(game.views.findIndex((one) => one.seat === Number(seat)), 0));
+}
+
 function goToTurn(direction) {
   const turn = direction > 0 ? game.turns[frame] + 1 : game.turns[Math.max(frame - 1, 0)];
   const start = game.turns.indexOf(turn);
@@ -124,7 +199,41 @@ function goToTurn(direction) {
 function chooseView(index) {
   byId("view").selectedIndex = index;
   view = game.views[index];
+  byId("charts").replaceChildren();
+  if (view.analysis) addAnalysis();
+  if (game.has_score) addScores();
+  layOutRows();
   show(frame);
+}
+
+// Playing on
+
+async function playOn() {
+  setPlaying(false);
+  history.replaceState(null, "", placeOf(frame));
+  if (game.served === null) return showCommand();
+  const body = JSON.stringify({ position: game.served, moves: frame });
+  const answer = await fetch("play-on", { method: "POST", headers: { "Content-Type": "application/json" }, body })
+    .then((response) => response.json())
+    .catch(() => ({ error: "The server has stopped." }));
+  if (answer.error) showCommand(answer.error);
+  else location.assign("./");
+}
+
+function showCommand(trouble = "") {
+  const mover = view.moves.slice(frame).find(([player]) => player !== CHANCE)?.[0];
+  const seat = view.seat ?? mover ?? 0;
+  const command = `meeplezoo play ${game.source ?? "RECORD.json"} --from-move ${frame} --seat ${seat} --browser`;
+  const where = game.source ? "in the folder of the game's record" : "with the name of the game's record";
+  const parts = [element("p", "", `${trouble} To play on from here, run this ${where}:`), element("code", "", command)];
+  if (game.record) {
+    const record = JSON.stringify({ ...game.record, moves: game.views[0].moves.map(([, name]) => name) });
+    const href = `data:application/json,${encodeURIComponent(record)}`;
+    const link = Object.assign(element("a", "", "Save the record"), { href, download: "RECORD.json" });
+    parts.push(element("p", "", link));
+  }
+  byId("command").firstElementChild.replaceChildren(...parts);
+  byId("command").showModal();
 }
 
 const KEYS = {
@@ -138,28 +247,29 @@ const KEYS = {
   v: () => chooseView((game.views.indexOf(view) + 1) % game.views.length),
 };
 
-function scrub(event) {
-  if (!event.buttons) return;
-  const box = byId("scores").getBoundingClientRect();
-  const x = ((event.clientX - box.left) * 960) / box.width;
-  goTo(Math.round((last * (x - CHART.left)) / (CHART.right - CHART.left)));
-}
-
 function listen() {
   const buttons = { first: "Home", back: "ArrowLeft", play: " ", next: "ArrowRight", last: "End" };
   for (const [id, key] of Object.entries(buttons)) byId(id).onclick = KEYS[key];
   byId("slider").oninput = (event) => goTo(Number(event.target.value));
   byId("speed").onchange = () => setPlaying(Boolean(timer));
   byId("view").onchange = (event) => chooseView(event.target.selectedIndex);
-  byId("moves").onscroll = window.onresize = listMoves;
-  byId("moves").onpointerdown = (event) => {
-    const row = event.target.closest("li");
-    if (row) goTo(Number(row.dataset.frame));
+  byId("moves").onscroll = listMoves;
+  window.onresize = () => {
+    layOutRows();
+    listMoves();
   };
+  byId("moves").onpointerdown = () => setPlaying(false); // or the row would go before the click
+  byId("moves").onclick = (event) => {
+    const row = event.target.closest("li");
+    if (row) jumpTo(Number(row.dataset.frame));
+  };
+  byId("mistakes").onclick = () => history.replaceState(null, "", placeOf(frame));
+  byId("play-on").onclick = playOn;
+  window.onpopstate = goToPlace;
   document.onkeydown = (event) => {
     const action = KEYS[event.key.length === 1 ? event.key.toLowerCase() : event.key];
     const choosing = event.target.tagName === "SELECT" && /Up|Down/.test(event.key);
-    if (!action || choosing || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!action || choosing || byId("command").open || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     if (event.target.tagName === "BUTTON") event.target.blur(); // or Space would press it too
     action();
@@ -168,12 +278,11 @@ function listen() {
 
 unpack().then((unpacked) => {
   game = unpacked;
-  last = game.scores.length - 1;
+  last = game.turns.length - 1;
   byId("slider").max = last;
-  byId("moves").firstChild.style.height = `${last * ROW}px`;
+  document.body.classList.toggle("analysed", Boolean(game.views[0].analysis));
   listSeats();
-  drawScores();
-  if (game.analysis) addAnalysis();
   listen();
-  chooseView(0);
+  listenForTips();
+  goToPlace();
 });

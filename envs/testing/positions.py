@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from meeplezoo.envs.core import picture
+from meeplezoo.envs.core import history, picture
 from meeplezoo.envs.core.encoders import whole_encoder
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.core.view import View
 from meeplezoo.envs.kit.errors import IllegalActionError
 from meeplezoo.envs.kit.layout import CHANCE
+from meeplezoo.envs.rendering import log
 
 _DRAWN_ONE_IN = 8  # of the samples, since a picture costs more than all the other checks
 
@@ -63,6 +64,9 @@ def check_position(state: State, generator: np.random.Generator) -> None:
     for seat in range(state.game.players):
         _check_view(state, seat)
         _check_samples(state, seat, int(generator.integers(2**62)))
+    if (ask := state.game.definition.guide.question) and state.player >= 0:
+        asked = ask(state.position, state.game.config)
+        require(isinstance(asked, str) and asked.strip(), "question gives a text", state)
     whole = whole_encoder(state.game)
     require(
         whole.of_state(state, 0) in whole.space,
@@ -120,7 +124,28 @@ def _check_samples(state: State, seat: int, seed: int) -> None:
     if state.game.definition.secrets and seed % _DRAWN_ONE_IN == 0:
         ours, theirs = (list(picture.parts(one, seat, ())) for one in (state, sample))
         require(ours == theirs, f"a sample is drawn the same for seat {seat}", state)
+    if state.game.definition.guide.events and not state.is_over:
+        _check_events(state, sample, seat, seed)
     require((sample.scores == state.scores).all(), "scores use public facts only", state)
     first, second = (one.sample_state(seed + 1, manual_chance=True) for one in (view, twin))
     require(whole_truth(first) == whole_truth(second), "a sample owes nothing to secrets", state)
     check_turn(sample)
+
+
+def _check_events(state: State, sample: State, seat: int, seed: int) -> None:
+    """A move that looks the same to the seat, before and after, must have the same events."""
+    legal = state.legal_actions()
+    step = history.step_from(state, legal[seed % len(legal)])
+    told = log.entry(step, seat)
+    for event in told.events:
+        is_seat = event.seat is None or event.seat in range(state.game.players)
+        require(isinstance(event.text, str) and is_seat, "an event has a text and a seat", state)
+    if not state.game.definition.secrets:
+        return
+    others = sample.legal_actions()  # a hidden move may have been any of them
+    for move in {step.move, others[seed // len(legal) % len(others)]} & {*others}:
+        twin = history.step_from(sample, move)
+        twins = log.entry(twin, seat)
+        if twins.move == told.move and twins.events != told.events:
+            is_shown = twin.after.text(seat) != step.after.text(seat)
+            require(is_shown, f"the events of {step.name!r} keep secrets from seat {seat}", state)

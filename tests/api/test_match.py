@@ -1,9 +1,13 @@
+import numpy as np
 import pytest
 
 import meeplezoo as mz
+from meeplezoo.envs.rendering import log
+from meeplezoo.play.advice import advise
 from meeplezoo.play.match import YOU, Match
 
 from catalogue import SHOWCASES
+from helpers import random_states
 
 
 class Remembering:
@@ -40,7 +44,7 @@ def test_a_whole_game_needs_no_terminal(hununga, capsys):
     while not match.is_over:
         match.let_opponents_reply()
         finish_turn(match)
-        shown += match.take_new_moves()
+        shown += [entry.move for entry in match.take_news()]
     record = match.record()
     assert (record["names"], record["seed"]) == (["heuristic", YOU], 1)
     assert match.your_return == hununga.replay(record).returns[1] == -1
@@ -67,15 +71,60 @@ def test_undo_takes_back_the_replies_too_and_keeps_the_dice(match):
     after = match.record()
     match.let_opponents_reply()
     match.undo()
-    assert (match.record(), match.take_new_moves()) == (before, [])
+    assert (match.record(), match.take_news()) == (before, [])
     match.play(move)
     assert match.record() == after
 
 
-def test_a_hint_is_legal_and_plays_nothing(match):
-    before = match.record()
-    assert match.hint() in match.legal_moves()
-    assert match.record() == before
+def test_a_hint_is_a_whole_move_that_holds_at_each_step_and_plays_nothing(match):
+    before, steps = match.record(), match.hint().split("; ")
+    assert (match.record(), steps[0].split()[0], len(steps) > 1) == (before, "use", True)
+    for number, step in enumerate(steps):
+        assert match.hint().split("; ") == steps[number:]
+        match.play(step)
+
+
+def test_advice_is_in_the_order_of_its_figures_and_the_chances_sum_to_one():
+    class Inconsistent:
+        """Its values sum to 112%, and it prefers a move that has not the highest value."""
+
+        def reset(self, seed):
+            pass
+
+        def analyze(self, view):
+            legal, (shares, values) = view.legal_actions()[:5], np.zeros((2, view.game.num_actions))
+            shares[legal] = [0.4, 0.3, 0.15, 0.1, 0.05][: len(legal)]
+            values[legal] = [0.2, -0.9, 0.6, 0.16, 0.0][: len(legal)]
+            return mz.Analysis(shares, np.array([0.2, 0.0, 0.0, -0.04]), values)
+
+    view = next(
+        s for s in random_states(mz.load_game("viginti", players=4), 1) if s.player == 0
+    ).view()
+    found, names = (
+        advise(view, Inconsistent(), 0),
+        list(map(view.action_name, view.legal_actions())),
+    )
+    assert found["chances"] == [0.36, 0.22, 0.22, 0.2]
+    assert [tuple(one.values()) for one in found["best"]] == [
+        (names[0], 0.36),
+        (names[3], 0.33),
+        (names[4], 0.21),
+        (names[1], 0),
+    ]
+
+
+def test_a_new_game_has_a_new_seed_each_time_that_a_record_is_resumed(hununga):
+    seeds = {Match(hununga.new_state(3), [YOU, "random"], 3).next().record()["seed"] for _ in "ab"}
+    assert len(seeds - {3}) == 2
+
+
+def test_a_branch_goes_on_from_any_move_with_dice_that_roll(match):
+    finish_turn(match)
+    moves = match.record()["moves"]
+    assert match.branch(3).record()["moves"] == moves[:3]
+    assert match.branch(1).is_your_turn
+    with pytest.raises(ValueError, match=f"from 0 to {len(moves)}"):
+        match.branch(len(moves) + 1)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +136,8 @@ def test_hints_are_the_experts_on_any_board_that_it_knows(options, agent):
     for _ in range(2):
         match.let_opponents_reply()
         view = match.view()
-        assert match.hint() == view.action_name(mz.load_agent(agent, game, 7).act(view))
+        best = mz.load_agent(agent, game, 7).analyze(view).probabilities.argmax()
+        assert match.hint().split("; ")[0] == view.action_name(best)
         match.play(match.legal_moves()[0])
 
 
@@ -105,7 +155,7 @@ def test_an_interrupted_reply_keeps_the_moves_before_it_and_can_go_on(hununga):
     match = Match(hununga.new_state(3), ["interrupted", YOU], 3)
     with pytest.raises(KeyboardInterrupt):
         match.let_opponents_reply()
-    assert [move.player for move in match.take_new_moves()].count(0) == 1
+    assert [entry.move.player for entry in match.take_news()].count(0) == 1
     match.let_opponents_reply()
     assert match.is_your_turn
 
@@ -137,4 +187,5 @@ def test_the_kept_record_and_history_are_the_states_own(name):
             if step % 4 == 0:
                 match.undo()
         assert match.history() == match.view().history()
+        assert match.entries() == log.entries(game, match._now.state.log, 0)
         assert match.record().items() >= match._now.state.record().items()

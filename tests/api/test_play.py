@@ -31,6 +31,21 @@ def test_a_whole_game(sit, name):
     state = mz.load_game(name).replay(record)
     assert (state.is_over, record["names"]) == (True, ["ppo", "you"])
     assert ("You won." if state.returns[1] > 0 else "You lost.") in out
+    assert f"Score {state.scores[0]} {state.scores[1]}" in out.partition("the points came from")[2]
+
+
+def test_the_terminal_asks_and_tells_what_happened(sit):
+    out, record = sit("hununga --against heuristic --seed 3 -o points_to_win=1", *["#1"] * 200)
+    first, second = sorted(name[-1] for name in record["moves"][:2])
+    assert f"You: {', '.join(record['moves'][:2])} You have a {first} and a {second} to" in out
+    assert "player_1 scored 1 for " in out
+
+
+def test_the_terminal_gives_the_terms_of_a_pact(sit):
+    out, _ = sit(
+        "wiraqocha --against heuristic --seed 1", *["#1"] * 7, *["roll", "end"] * 3, "sign"
+    )
+    assert "sign: You get 2 cubes and a die now" in out
 
 
 def test_the_commands(sit, tmp_path):

@@ -254,7 +254,8 @@ def test_an_analysed_replay_shows_payoffs_and_not_chances():
     end = play(mz.load_game("wager").new_state(manual_chance=True), "safe; safe; outcome 0")
     found = review(end, mz.load_agent("mcts:simulations=2000", end.game, 0), None, lambda: None)
     assert (found["stake"], found["chances"][-1]) == (20, [-5, 5])
-    assert found["decisions"][0]["best"][0]["chance"] == pytest.approx(3.5, abs=1)
+    assert found["chances"][:2] == [[3.5, -3.5], [-0.5, 0.5]]
+    assert found["sums"] == {"luck": [-4.5, 4.5], "own": [-4, 0], "others": [0, 4]}
 
 
 @pytest.mark.parametrize(

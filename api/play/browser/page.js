@@ -1,26 +1,17 @@
+// The play page: what it asks of the server, what it shows beside the table, and what a click does.
 "use strict";
 
-const CHANCE = -1;
-const SPLIT = 618; // where a picture's board ends and its panel begins
 const DOUBLE_CLICK = 400; // milliseconds
-const byId = (id) => document.getElementById(id);
-const all = (selector) => [...document.querySelectorAll(selector)];
-const narrow = matchMedia("(max-width: 780px)");
-const percent = (share) => `${Math.round(100 * share)}%`;
-const payoff = (mean) => mean.toLocaleString("en", { maximumFractionDigits: 2, signDisplay: "exceptZero" });
 
-let shown, advice, selected;
-let waiting = false;
+let shown, advice;
+let plan = []; // what is left of the advised move, as pairs of an action and its name
+let commands = Promise.resolve();
 let refocus = false;
 let lastClick = { time: -DOUBLE_CLICK };
 
-function element(tag, text, className = "") {
-  return Object.assign(document.createElement(tag), { textContent: text, className });
-}
-
 function warn(text, mayRetry = false) {
   byId("alert").hidden = !text;
-  byId("alert").firstChild.textContent = text;
+  byId("alert").firstElementChild.textContent = text;
   byId("retry").hidden = !mayRetry;
 }
 
@@ -35,15 +26,11 @@ async function post(path, more = {}) {
   return answer;
 }
 
-async function command(path, more) {
-  if (waiting) return;
-  waiting = true;
-  try {
-    show(await post(path, more));
-  } catch {
-    warn("The server did not answer.");
-  }
-  waiting = false;
+// Commands wait their turn, so that a quick second click is kept. It is sent if it `stillHolds`.
+function command(path, stillHolds = () => true, more = {}) {
+  commands = commands
+    .then(async () => stillHolds() && show(await post(path, more)))
+    .catch(() => warn("The server did not answer."));
 }
 
 async function follow() {
@@ -61,11 +48,11 @@ async function follow() {
 
 async function askAdvice() {
   if (!shown.legal.length || advice) return showAdvice();
+  showAdvice();
   byId("advice").hidden = false;
-  byId("advice").firstChild.textContent = "Thinking...";
-  byId("advice").lastChild.replaceChildren();
+  byId("advice").append(element("h2", "", "Thinking..."));
   const answer = await post("advice").catch(() => warn("The server gave no advice.") ?? {});
-  if (answer.best && answer.position === shown.position) advice = answer;
+  if (answer.best && answer.position === shown.position) [advice, plan] = [answer, answer.line];
   showAdvice();
 }
 
@@ -74,162 +61,191 @@ async function askAdvice() {
 function show(next) {
   if (next.version === undefined || next.version < shown?.version) return;
   warn(next.fault || next.unsaved, Boolean(next.fault) && !next.result);
-  const hasMoved = next.position !== shown?.position || next.legal.length !== shown.legal.length;
+  const before = shown;
   shown = next;
   document.title = `${shown.game}: meeplezoo`;
   document.body.dataset.position = shown.position;
-  byId("status").textContent = shown.result ?? (shown.legal.length ? "Your move."
-    : `Waiting for ${nameOf(shown.player)}...`);
+  byId("status").textContent = shown.result ?? shown.question ?? `Waiting for ${nameOf(shown.player)}...`;
   byId("file").textContent = `The game is saved as ${shown.file}.`;
-  byId("undo").disabled = !shown.can_undo;
-  byId("hint").disabled = !shown.legal.length;
-  byId("ending").hidden = !shown.result;
-  byId("analyse").hidden = shown.progress !== null;
-  byId("progress").hidden = shown.progress === null || shown.has_replay;
-  byId("progress").value = shown.progress ?? 0;
-  byId("replay").hidden = !shown.has_replay;
-  if (!hasMoved) return;
-  advice = selected = undefined;
-  draw();
+  // A button that is truly disabled would lose the focus.
+  byId("undo").ariaDisabled = !shown.can_undo;
+  byId("hint").ariaDisabled = !shown.legal.length;
+  showEnding();
+  if (shown.position === before?.position && shown.legal.length === before.legal.length) return;
+  advice = undefined;
+  plan = restOfPlan(before);
+  drawTable(shown);
   listLegal();
-  listMoves();
+  showLog();
   if (byId("analysing").checked) askAdvice();
   else showAdvice();
+}
+
+function restOfPlan(before) {
+  if (shown.run !== before?.run || shown.run_moves.length <= before.run_moves.length) return [];
+  const made = shown.run_moves.slice(before.run_moves.length);
+  return made.every((name, n) => name === plan[n]?.[1]) ? plan.slice(made.length) : [];
 }
 
 function nameOf(seat) {
   return `player_${seat} (${shown.seats[seat].name})`;
 }
 
-// On a narrow screen the panel goes below the board, as a second window on the same picture.
-function draw() {
-  const windows = narrow.matches ? { board: [0, SPLIT], panel: [SPLIT, 960 - SPLIT] } : { board: [0, 960] };
-  byId("panel").replaceChildren();
-  for (const [id, [left, width]] of Object.entries(windows)) {
-    byId(id).innerHTML = shown.picture;
-    const picture = byId(id).firstElementChild;
-    picture.insertAdjacentHTML("beforeend", shown.choices);
-    const top = left ? 54 : 0; // the page's own status stands in for the panel's heading
-    picture.setAttribute("viewBox", `${left} ${top} ${width} ${640 - top}`);
-    picture.removeAttribute("height");
-  }
-  select(selected ?? document.querySelector('[data-first="1"]')?.dataset.select);
+function shortName(seat) {
+  return seat === shown.seat ? "You" : `p${seat}`;
 }
 
-function select(key) {
-  selected = key;
-  for (const one of all("[data-select]")) one.classList.toggle("selected", one.dataset.select === key);
-  for (const one of all("[data-when]")) one.classList.toggle("shown", one.dataset.when === key);
+function inColour(row, seat) {
+  if (seat !== null) row.style.borderColor = shown.seats[seat].colour;
+  return row;
 }
 
-function shapesOf(action) {
-  return all("g[data-actions]").filter((one) => one.dataset.actions.split(" ")[0] === `${action}`);
+function showEnding() {
+  byId("ending").hidden = !shown.result;
+  byId("analyse").hidden = shown.progress !== null;
+  byId("progress").hidden = shown.progress === null || shown.has_replay;
+  byId("progress").value = shown.progress ?? 0;
+  byId("replay").hidden = !shown.has_replay;
+  const names = shown.seats.map((_, seat) => shortName(seat));
+  byId("points").replaceChildren(shown.points.length ? pointsTable(shown.points, names) : "");
 }
 
 function listLegal() {
   const buttons = shown.legal.map(([action, name]) => {
-    const kind = shown.legal.length === 1 ? "only" : shapesOf(action).length ? "drawn" : "";
-    const button = element("button", name, kind);
-    const point = (on) => () => shapesOf(action).forEach((one) => one.classList.toggle("pointed", on));
-    button.dataset.actions = action;
+    const [button, choices] = [element("button", "", graveLabel(action) ?? name), choicesOf(action)];
+    const point = (on) => () => choices.forEach((one) => one.classList.toggle("pointed", on));
+    Object.assign(button.dataset, { actions: action, tip: tipOf(action) });
     button.onpointerenter = button.onfocus = point(true);
     button.onpointerleave = button.onblur = point(false);
     return button;
   });
-  buttons.sort((one, other) => one.matches(".drawn") - other.matches(".drawn"));
   byId("legal").replaceChildren(...buttons);
-  if (refocus) buttons[0]?.focus({ preventScroll: true });
+  if (refocus && document.activeElement === document.body) buttons[0]?.focus({ preventScroll: true });
 }
 
-function inRuns(moves) {
-  const runs = [];
-  for (const [player, name] of moves) {
-    if (runs.at(-1)?.player !== player) runs.push({ player, names: [] });
-    runs.at(-1).names.push(name);
-  }
-  return runs.map(({ player, names }) => {
-    const who = player === CHANCE ? "" : player === shown.seat ? "You: " : `player_${player}: `;
-    const row = element("li", who + names.join(", "), who ? "" : "chance");
-    if (who) row.style.borderColor = shown.seats[player].colour;
-    return row;
-  });
-}
-
-function listMoves() {
-  const moves = shown.history;
-  const theirs = moves.findLastIndex(([player]) => player !== shown.seat && player !== CHANCE);
-  const ours = moves.slice(0, theirs + 1).findLastIndex(([player]) => player === shown.seat);
-  byId("news").replaceChildren(...inRuns(moves.slice(ours + 1, theirs + 1)));
-  byId("history").replaceChildren(...inRuns(moves));
-  for (const id of ["news", "history"]) byId(id).scrollTop = byId(id).scrollHeight;
+function showLog() {
+  const firstNew = shown.log.length - shown.new_lines;
+  const scores = shown.scores.map((score, seat) => `${shortName(seat)}: ${score ?? "?"}`);
+  byId("log").firstChild.textContent = [`Turn ${shown.turn + !shown.result}`, ...scores].join(" \u00b7 ");
+  byId("history").replaceChildren(...shown.log.map(([kind, seat, text], number) =>
+    inColour(element("li", number < firstNew ? kind : `${kind} new`, text), seat)));
+  byId("news").replaceChildren(...all("#history .event.new").map((row) => row.cloneNode(true)));
+  byId("history").scrollTop = byId("history").scrollHeight;
 }
 
 function showAdvice() {
+  const payoff = (mean) => `${mean > 0 ? "+" : ""}${decimal(mean)}`;
   const [worth, what, goal] = advice?.stake ? [payoff, "payoff", "expected"] : [percent, "chance", "to win"];
-  byId("seats").replaceChildren(...shown.seats.map(({ colour }, seat) => {
-    const row = element("li", nameOf(seat), seat === shown.player ? "moving" : "");
-    row.style.borderColor = colour;
-    if (advice) row.append(element("b", `${worth(advice.chances[seat])} ${goal}`));
-    return row;
+  byId("seats").replaceChildren(...shown.seats.map((_, seat) => {
+    const row = element("li", seat === shown.player ? "moves moving" : "moves", nameOf(seat));
+    if (advice) row.append(element("b", "", `${worth(advice.chances[seat])} ${goal}`));
+    return inColour(row, seat);
   }));
-  byId("advice").hidden = !advice;
-  if (!advice) return;
-  byId("advice").firstChild.textContent = `The best moves by ${advice.agent}, and your ${what} after each`;
-  byId("advice").lastChild.replaceChildren(...advice.best.map(({ name, chance }) => {
-    const row = element("li", name);
-    if (chance !== null) row.append(element("b", worth(chance)));
-    return row;
-  }));
-  const best = advice.best[0].action;
-  const shapes = shapesOf(best);
-  const key = shapes[0]?.closest("[data-when]")?.dataset.when;
-  if (key) select(key);
-  for (const one of [...shapes, ...all(`button[data-actions="${best}"]`)]) one.classList.add("best");
+  markBest(plan.map(([action]) => action));
+  byId("advice").hidden = !plan.length;
+  byId("advice").replaceChildren();
+  if (plan.length) byId("advice").append(element("p", "", `Hint: ${plan.map(([, name]) => name).join(", ")}`));
+  if (advice) {
+    const rows = advice.best.map(({ name, chance }) => element("li", "", name, element("b", "", worth(chance))));
+    const title = `The best by ${advice.agent}, and your ${what} after each`;
+    byId("advice").append(element("h2", "", title), element("ol", "", ...rows));
+  }
+  byId("history").scrollTop = byId("history").scrollHeight;
 }
 
 // What the person does
 
-// A new choice may appear under the pointer between the two clicks of a double click.
-function isRepeat(event) {
-  const { time, x, y } = lastClick;
-  lastClick = { time: event.timeStamp, x: event.clientX, y: event.clientY };
-  return event.detail > 1 && event.timeStamp - time < DOUBLE_CLICK
-    && Math.hypot(event.clientX - x, event.clientY - y) < 5;
+function tipOf(action) {
+  const tips = choicesOf(action).map((one) => one.closest("[data-tip]")?.dataset.tip);
+  return tips.find(Boolean) ?? "";
+}
+
+// That of an action's button, if the person must agree to its terms first.
+function graveLabel(action) {
+  return choicesOf(action).find((one) => one.dataset.confirm === "1")?.firstChild.textContent;
+}
+
+// What these actions mean now, or nothing if there is no such choice.
+function meaningOf(actions) {
+  const name = shown.legal.find(([action]) => action === actions[0])?.[1];
+  const isOffered = all(`[data-actions="${actions.join(" ")}"]`).length;
+  return name && isOffered ? JSON.stringify([shown.run, actions, name, tipOf(actions[0])]) : undefined;
+}
+
+function askFirst(words, label, then) {
+  byId("confirm").firstElementChild.textContent = words;
+  byId("agree").textContent = label;
+  byId("agree").onclick = then;
+  byId("confirm").showModal();
+  hideTip();
+}
+
+function play(actions) {
+  const meant = meaningOf(actions);
+  const send = () => command("play", () => meaningOf(actions) === meant, { actions });
+  const label = graveLabel(actions[0]);
+  if (label) askFirst(tipOf(actions[0]), label, send);
+  else send();
+}
+
+// Another move may come under the pointer between the two clicks of a double click. The second
+// counts only if it means what the first did, as it does on a second equal die.
+function isSlip(event, meaning) {
+  const first = lastClick;
+  lastClick = { time: event.timeStamp, x: event.clientX, y: event.clientY, meaning };
+  return event.detail > 1 && lastClick.time - first.time < DOUBLE_CLICK && meaning !== first.meaning
+    && Math.hypot(lastClick.x - first.x, lastClick.y - first.y) < 12;
 }
 
 document.addEventListener("click", (event) => {
-  if (isRepeat(event)) event.stopPropagation();
-}, true);
-
-document.querySelector("main").onclick = (event) => {
-  const target = event.target.closest("[data-actions], [data-select]");
-  if (!target) return;
-  if (target.dataset.select) return select(target.dataset.select);
+  const { actions, select: key } = event.target.closest("[data-actions], [data-select]")?.dataset ?? {};
+  const numbers = actions?.split(" ").map(Number);
+  const isMistaken = isSlip(event, numbers && meaningOf(numbers));
+  if (event.target.closest("nav")) refocus = false;
+  if (key) choose(key, event.target);
+  if (!numbers || isMistaken) return;
   refocus = event.detail === 0; // it came from the keyboard
-  command("play", { actions: target.dataset.actions.split(" ").map(Number) });
-};
+  play(numbers);
+});
+
+// A button that selects gives way to the next, which takes over its focus.
+function choose(key, target) {
+  const hadFocus = byId("buttons").contains(document.activeElement) && target.closest("button");
+  select(key);
+  if (hadFocus) document.querySelector("#buttons [data-select]:not([hidden])")?.focus();
+}
 
 document.onkeydown = (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || byId("rules").open) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   if (event.repeat && ["Enter", " "].includes(event.key)) return event.preventDefault();
   const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
   const buttons = all("#legal button");
   if (step) buttons.at((buttons.indexOf(document.activeElement) + step) % buttons.length)?.focus();
-  else byId({ u: "undo", h: "hint" }[event.key.toLowerCase()])?.click();
+  else byId({ u: "undo", h: "hint", z: "zoom" }[event.key.toLowerCase()])?.click();
 };
 
-byId("undo").onclick = () => command("undo");
-byId("retry").onclick = () => command("retry");
-byId("new").onclick = () => command("new");
+byId("undo").onclick = () => command("undo", () => shown.can_undo);
+byId("retry").onclick = () => command("retry", () => !shown.thinking);
 byId("analyse").onclick = () => command("analyse");
 byId("hint").onclick = askAdvice;
+byId("zoom").onclick = nextZoom;
 byId("analysing").onchange = (event) => event.target.checked && askAdvice();
+byId("new").onclick = () => {
+  const { file } = shown;
+  const start = () => command("new", () => shown.file === file);
+  if (shown.result) start();
+  else askFirst(`This game is not over. Leave it for a new one? It stays in ${file}.`, "New game", start);
+};
 byId("show-rules").onclick = async () => {
-  byId("rules").lastChild.textContent = await (await fetch("rules")).json();
+  byId("rules").lastElementChild.textContent = await (await fetch("rules")).json();
   byId("rules").showModal();
 };
-narrow.onchange = () => {
-  draw();
-  showAdvice();
-};
+// The second click of a double click must not agree to what the first one asked.
+byId("confirm").addEventListener("click", (event) => {
+  if (event.detail < 2) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
+
+listenForTips();
 follow();

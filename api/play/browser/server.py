@@ -17,16 +17,18 @@ from urllib.parse import urlsplit
 from werkzeug import Request, Response, exceptions, serving
 
 from meeplezoo.envs.kit.errors import check_whole, quoted
+from meeplezoo.play import prompts
 from meeplezoo.play.browser.table import StaleError, Table
 from meeplezoo.training.reporting.display import printable
 
 MOST_BYTES: Final = 1024
 _MOST_ACTIONS: Final = 16
 _FILES: Final = {
-    "": ("page.html", "text/html"),
-    "page.css": ("page.css", "text/css"),
-    "page.js": ("page.js", "text/javascript"),
+    "": (__package__, "page.html"),
+    **{name: (__package__, name) for name in ("page.css", "page.js", "board.js")},
+    **{name: ("meeplezoo.envs.rendering", name) for name in ("common.css", "common.js")},
 }
+_KINDS: Final = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _POLICY: Final = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'unsafe-inline'; "
     "img-src data:; "
@@ -81,14 +83,15 @@ class Site:
         if request.method != "GET":
             raise exceptions.MethodNotAllowed
         if path in _FILES:
-            name, kind = _FILES[path]
-            return Response(files(__package__).joinpath(name).read_bytes(), mimetype=kind)
+            package, name = _FILES[path]
+            content = files(package).joinpath(name).read_bytes()
+            return Response(content, mimetype=_KINDS[name.partition(".")[2]])
         if path == "state":
             return _json(table.shown(request.args.get("after", type=int)))
         if path == "rules":
-            return _json(table.match.game.rules_text)
-        if path == "replay" and (page := table.replay):
-            return Response(page, mimetype="text/html")
+            return _json(prompts.rules(table.match.game))
+        if path == "replay" and (replay := table.replay):
+            return Response(replay.page, mimetype="text/html")
         raise exceptions.NotFound
 
     def _obey(self, path: str, body: Any) -> Any:
@@ -100,6 +103,8 @@ class Site:
             if not isinstance(actions, list) or not 1 <= len(actions) <= _MOST_ACTIONS:
                 raise ValueError(f"actions must be a short list of numbers, not {quoted(actions)}")
             return table.play(position, [check_whole("an action", one, 0) for one in actions])
+        if path == "play-on":
+            return table.play_on(position, body.get("moves"))
         commands = {
             "undo": table.undo,
             "retry": table.retry,

@@ -5,17 +5,16 @@ import copy
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from meeplezoo.envs.core import picture
-from meeplezoo.envs.core.view import View, state_behind
+from meeplezoo.envs.core.view import state_behind
 from meeplezoo.envs.kit.drawing import style
-from meeplezoo.envs.rendering import replay_page
-from meeplezoo.play import advice
+from meeplezoo.envs.rendering import log, replay_page
+from meeplezoo.play import prompts
 from meeplezoo.play.match import Match
 from meeplezoo.play.record_file import RecordFile
 from meeplezoo.play.review import review
-from meeplezoo.play.typed_moves import in_reading_order
 from meeplezoo.training.reporting.display import printable
 
 _LONGEST_POLL: Final = 20.0
@@ -29,6 +28,14 @@ class _Abandoned(BaseException):
     """Ends a thread whose position has gone."""
 
 
+class Replay(NamedTuple):
+    """The analysed replay of a match that ended at `position`."""
+
+    page: str
+    match: Match
+    position: int
+
+
 class Table:
     """`position` counts the changes of the game, and `version` all that the page should show."""
 
@@ -38,8 +45,8 @@ class Table:
         self._position = self._version = 0
         self._is_thinking, self._fault, self._unsaved = False, "", ""
         self._progress: float | None = None
-        self.replay: str | None = None
-        """The page of the analysed replay, once there is one."""
+        self.replay: Replay | None = None
+        """The latest. It outlasts its game, so that a person can go back to it."""
 
     def start(self) -> None:
         with self._changed:
@@ -65,7 +72,7 @@ class Table:
                 "file": printable(self.file.path.name),
                 "can_undo": match.can_undo and not self._is_thinking,
                 "progress": self._progress,
-                "has_replay": self.replay is not None,
+                "has_replay": self.replay is not None and self.replay.position == self._position,
             }
         return facts | scene(match, may_move=not facts["thinking"])
 
@@ -92,26 +99,20 @@ class Table:
     def new_game(self, position: int) -> None:
         with self._changed:
             self._check(position, while_thinking=True)
-            try:
-                self.file.save(self.match.record())
-            except OSError as error:
-                raise ValueError(
-                    f"This game could not be saved ({error.strerror}), so a new one would lose it."
-                ) from None
-            self.match, self._is_thinking = self.match.next(), False
-            self.file = RecordFile.new(self.match.game.name, self.file.path.parent)
-            self._moved()
-            self._let_opponents_reply()
+            self._turn_to(self.match.next())
+
+    def play_on(self, position: int, moves: object) -> None:
+        """From a move of the analysed game, which `position` names by where it ended."""
+        with self._changed:
+            if self.replay is None or self.replay.position != position:
+                raise ValueError("Another game has been analysed since this one.")
+            self._turn_to(self.replay.match.branch(moves))
 
     def advise(self, position: int) -> dict[str, Any]:
         with self._changed:
             self._check(position)
-            view, (name, agent) = self.match.view(), self.match.adviser()
-        analysis = agent.analyze(view)
-        assert analysis.values is not None
-        shares = advice.chances(analysis.values, view.game).round(3).tolist()
-        found = {"chances": shares, "best": advice.best_moves(view, analysis)}
-        return {"position": position, "agent": name, "stake": advice.stake_of(view.game), **found}
+            match = copy.copy(self.match)
+        return match.advise() | {"position": position}
 
     def analyse_game(self, position: int) -> None:
         with self._changed:
@@ -127,9 +128,22 @@ class Table:
         if position != self._position or (self._is_thinking and not while_thinking):
             raise StaleError
 
+    def _turn_to(self, match: Match) -> None:
+        """Leave this game in its file, for another in a new one."""
+        try:
+            self.file.save(self.match.record())
+        except OSError as error:
+            raise ValueError(
+                f"This game could not be saved ({error.strerror}), so a new one would lose it."
+            ) from None
+        self.match, self._is_thinking = match, False
+        self.file = RecordFile.new(match.game.name, self.file.path.parent)
+        self._moved()
+        self._let_opponents_reply()
+
     def _moved(self) -> None:
         self._position += 1
-        self._fault, self._progress, self.replay = "", None, None
+        self._fault, self._progress = "", None
         try:
             self.file.save(self.match.record())
             self._unsaved = ""
@@ -190,10 +204,10 @@ class Table:
                     self._notify()
 
         analysis = review(end, agent, match.seat, on_move) | {"agent": name}
-        page = replay_page.page(end, match.seat, match.names, analysis=analysis)
+        page = replay_page.page(end, match.seat, match.names, analyses=[analysis], served=position)
         with self._changed:
             if position == self._position:
-                self.replay = page
+                self.replay = Replay(page, match, position)
                 self._notify()
 
 
@@ -206,9 +220,13 @@ def _in_background(work: Callable[..., None], *arguments: object) -> None:
 
 
 def scene(match: Match, may_move: bool) -> dict[str, Any]:
-    view = match.view()
-    state, history = state_behind(view), match.history()
-    actions = {view.action_name(one): one for one in view.legal_actions() if may_move}
+    view, told = match.view(), match.entries()
+    state, is_asked = state_behind(view), may_move and match.is_your_turn
+    own = [number for number, entry in enumerate(told) if entry.move.player == match.seat]
+    # The person's moves since the last roll or other seat's move begin here.
+    run = max((n for n, one in enumerate(told, 1) if one.move.player != match.seat), default=0)
+    news = told[max(own, default=0) :]  # the person's last move, and all that followed
+    lines = list(log.lines(told, match.seat))
     return {
         "game": view.game.name.capitalize(),
         "seat": match.seat,
@@ -216,23 +234,17 @@ def scene(match: Match, may_move: bool) -> dict[str, Any]:
             {"name": name, "colour": style.seat_colour(n)} for n, name in enumerate(match.names)
         ],
         "player": state.player,
+        "turn": int(state.position.turn),
         "result": f"{match.verdict} {state.status().capitalize()}." if match.is_over else None,
-        "picture": picture.svg(state, view.seat, history[-picture.LATEST_MOVES :]),
-        "choices": _choices(view) if actions else "",
-        "legal": [[actions[name], name] for name in in_reading_order(actions)],
-        "history": history,
+        "scores": state.scores_shown(match.seat) * view.game.definition.has_score,
+        "points": match.points() if match.is_over else [],
+        "picture": picture.svg(state, view.seat, match.history()[-picture.LATEST_MOVES :]),
+        "marks": log.marks(state, news),
+        "question": prompts.question(view) if is_asked else None,
+        "choices": prompts.choices(view) if is_asked else "",
+        "legal": [[one, name] for name, one in prompts.legal_moves(view).items() if is_asked],
+        "log": lines,
+        "new_lines": len(list(log.lines(news, match.seat))),
+        "run": run,
+        "run_moves": [entry.move.name for entry in told[run:]],
     }
-
-
-def _choices(view: View) -> str:
-    state = state_behind(view)
-
-    def legal(*first: int) -> list[int]:
-        """In a sample with manual dice, so that looking ahead shows no secret and no roll."""
-        ahead = view.sample_state(0, manual_chance=True)
-        for action in first:
-            ahead.apply(action)
-        return ahead.view(view.seat).legal_actions()
-
-    draw = state.game.definition.draw_choices
-    return "".join(draw(state.position, state.game.config, legal)) if draw else ""

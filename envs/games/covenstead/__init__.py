@@ -4,6 +4,7 @@ from meeplezoo.envs.games.covenstead import (
     board,
     drawing,
     encoders,
+    guide,
     layout,
     ritual,
     rules,
@@ -43,5 +44,6 @@ DEFINITION = GameDefinition(
     tint=text.tint,
     draw=drawing.draw,
     draw_choices=drawing.draw_choices,
+    guide=guide.GUIDE,
     ending=text.ending,
 )

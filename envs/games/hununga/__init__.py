@@ -4,6 +4,7 @@ from meeplezoo.envs.games.hununga import (
     army,
     drawing,
     encoders,
+    guide,
     layout,
     rules,
     rules_text,
@@ -40,5 +41,6 @@ DEFINITION = GameDefinition(
     tint=text.tint,
     draw=drawing.draw,
     draw_choices=drawing.draw_choices,
+    guide=guide.GUIDE,
     ending=text.ending,
 )

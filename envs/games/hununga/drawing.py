@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from meeplezoo.envs.games.hununga.layout import (
+    FROM,
+    HIGH,
     NONE,
     OBJECTIVE_SQUARES,
     PASS,
@@ -34,11 +36,17 @@ from meeplezoo.envs.kit.drawing import (
     placed,
     rect,
     text,
+    tip,
 )
 
+OBJECTIVE: Final = SQUARES  # as an event's place; any other is a square
 _CELL, _LEFT = 68, 50
 _CROWN: Final = path("M-11 0V-11L-5 -5L0 -13L5 -5L11 -11V0Z", GOLD, stroke=INK, stroke_width=1.2)
 _FLAG: Final = path("M-6 10V-10L9 -4L-6 2", GOLD, stroke=INK, stroke_width=1.5)
+_ABOUT_OBJECTIVE: Final = (
+    "The objective. End a turn alone on it to take the marker, and keep that through the other "
+    "player's turn to score."
+)
 
 
 def draw(pos: Position, config: Config, seat: int | None, latest: Sequence[Move]) -> Iterator[str]:
@@ -49,29 +57,48 @@ def draw(pos: Position, config: Config, seat: int | None, latest: Sequence[Move]
             yield _piece(pos, square)
     for owner in range(2):
         yield _side(pos, config, owner)
-    yield _dice(pos)
+    yield drawing.at_hand(_dice(pos))
     yield _key()
+
+
+def locate(pos: Position, config: Config, place: int) -> tuple[float, float, float]:
+    if place == OBJECTIVE:
+        return _LEFT + 4 * _CELL, TOP + 4 * _CELL, 1.15 * _CELL
+    return *_centre(place), 0.44 * _CELL
 
 
 def draw_choices(pos: Position, config: Config, legal: drawing.Legal) -> Iterator[str]:
     """A piece is selected, and then a square that one of the dice takes it to."""
     uses: dict[int, list[int]] = {}
     for action in legal():
+        square = turned(action % SQUARES, pos.player)
         if action < TO:
-            uses.setdefault(turned(action % SQUARES, pos.player), []).append(action)
+            uses.setdefault(square, []).append(action)
         elif action < RAISE:
-            yield drawing.choice(_outline(*_centre(turned(action % SQUARES, pos.player))), action)
+            x, y = _centre(square)
+            label = text(x, y + 23, "from here", 12, "middle") * (action >= FROM)
+            yield drawing.choice(label + _outline(x, y), action)
         elif action < REROLL:
-            lost = _lost(pos, pos.player).index(action - RAISE + 1)
-            yield drawing.choice(circle(*_place_of_lost(pos.player, lost), 12, "none"), action)
+            yield from _resurrection(pos, action)
         elif action < PASS:
             x, y = _place_of_die(action - REROLL)
-            label = text(x, y + 46, "reroll", 13, "middle")
-            yield drawing.choice(label + _outline(x, y), action)
+            shape = drawing.choice(text(x, y + 46, "reroll", 13, "middle") + _outline(x, y), action)
+            yield tip(shape, "Spend your reroll token, and roll this die again.")
+        else:
+            yield drawing.button("Pass", action, about="End your turn, and lose what is unspent.")
     for square in uses:
         yield drawing.selector(_outline(*_centre(square)), SQUARE_NAMES[square])
     for square, actions in uses.items():
         yield drawing.when(SQUARE_NAMES[square], "".join(_destinations(pos, actions, legal)))
+
+
+def _resurrection(pos: Position, action: int) -> Iterator[str]:
+    strength, home = action - RAISE + 1, SQUARE_NAMES[RESURRECTION_SQUARES[pos.player]]
+    about = f"Spend the {pos.dice[HIGH]} to put it on {home}."
+    place = _place_of_lost(pos.player, _lost(pos, pos.player).index(strength))
+    yield tip(drawing.choice(circle(*place, 12, "none"), action), f"Bring it back. {about}")
+    label = "Bring back the priest" if strength == PRIEST else f"Bring back a {strength}"
+    yield drawing.button(label, action, about=about)
 
 
 def _destinations(pos: Position, uses: Sequence[int], legal: drawing.Legal) -> Iterator[str]:
@@ -120,11 +147,14 @@ def _board() -> str:
     parts = []
     for square in range(SQUARES):
         shades = ("#edcb68", "#f5dd92") if square in OBJECTIVE_SQUARES else ("#dccfb2", "#efe6d0")
-        parts.append(_square(square, shades[sum(divmod(square, SIDE)) % 2]))
+        shape = _square(square, shades[sum(divmod(square, SIDE)) % 2])
+        parts.append(tip(shape, _ABOUT_OBJECTIVE) if square in OBJECTIVE_SQUARES else shape)
     corner = (_LEFT + 3 * _CELL, TOP + 3 * _CELL, 2 * _CELL, 2 * _CELL)
     parts.append(rect(*corner, "none", stroke=INK, stroke_width=2.5))
     for owner, square in enumerate(RESURRECTION_SQUARES):
-        parts.append(placed(*_centre(square), _resurrection_mark(drawing.seat_colour(owner))))
+        mark = placed(*_centre(square), _resurrection_mark(drawing.seat_colour(owner)))
+        about = f"The lost pieces of player_{owner} come back here, for the higher die."
+        parts.append(tip(_square(square, "transparent") + mark, about))
     parts.append(rect(_LEFT, TOP, SIDE * _CELL, SIDE * _CELL, "none", stroke=FAINT))
     ranks = [str(rank) for rank in range(SIDE, 0, -1)]
     return "".join(parts) + drawing.axis_labels(_LEFT, TOP, _CELL, list(FILES), ranks)
@@ -159,15 +189,19 @@ def _cross(colour: str) -> str:
 
 def _piece(pos: Position, square: int) -> str:
     (x, y), strength = _centre(square), int(pos.strength[square])
-    piece = drawing.token(int(pos.pieces[1]) >> square & 1, x, y + 2, 21, strength)
+    owner = int(pos.pieces[1]) >> square & 1
+    piece = drawing.token(owner, x, y + 2, 21, strength)
+    about = f"Strength {strength}: taking it costs {strength} of a die's pips."
     if strength == PRIEST:
+        about = f"The priest, whose capture scores a point. {about}"
         piece += placed(x, y - 16, _CROWN)
     if square in (pos.piece, pos.victim):
         dashes = "none" if square == pos.piece else "7 7"
         piece += _square(square, "none", stroke=INK, stroke_width=4, stroke_dasharray=dashes, rx=8)
     if square == pos.tired:
         piece += text(x + 31, y + 28, "moved", 10, "end")
-    return piece
+        about += " It has moved, and may not use the other die."
+    return tip(piece, about)
 
 
 def _side(pos: Position, config: Config, owner: int) -> str:
@@ -175,19 +209,19 @@ def _side(pos: Position, config: Config, owner: int) -> str:
     score = f"{pos.points[owner]} of {config.points_to_win} points"
     parts = [drawing.seat_card(owner, top, 118, score, pos.player == owner)]
     if pos.marker == owner:
-        parts.append(
-            placed(left + 8, top + 55, _FLAG) + text(left + 24, top + 55, "holds the marker", 13)
-        )
+        flag = placed(left + 8, top + 55, _FLAG) + text(left + 24, top + 55, "holds the marker", 13)
+        about = "It scores when the other player's turn ends, unless they reach the objective."
+        parts.append(tip(flag, about))
     if pos.tokens[owner]:
-        parts.append(
-            drawing.die(left + 170, top + 55, 17, 0)
-            + text(left + 186, top + 55, "reroll token", 13)
-        )
+        die = drawing.die(left + 170, top + 55, 17, 0)
+        about = "It rolls one die again, before either die is used."
+        parts.append(tip(die + text(left + 186, top + 55, "reroll token", 13), about))
     lost = _lost(pos, owner)
     parts.append(text(left, top + 92, "lost:" if lost else "lost: none", 13, fill=FAINT))
-    parts += [
-        drawing.token(owner, *_place_of_lost(owner, n), 9.5, kind) for n, kind in enumerate(lost)
-    ]
+    tokens = (drawing.token(owner, *_place_of_lost(owner, n), 9.5, s) for n, s in enumerate(lost))
+    parts.append(
+        tip("".join(tokens), "A lost piece. The higher of two unequal dice brings it back.")
+    )
     return "".join(parts)
 
 

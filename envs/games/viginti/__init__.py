@@ -5,6 +5,7 @@ from meeplezoo.envs.games.viginti import (
     drawing,
     encoders,
     geometry,
+    guide,
     layout,
     rules,
     rules_text,
@@ -41,5 +42,6 @@ DEFINITION = GameDefinition(
     tint=text.tint,
     draw=drawing.draw,
     draw_choices=drawing.draw_choices,
+    guide=guide.GUIDE,
     ending=text.ending,
 )

@@ -21,7 +21,8 @@ from meeplezoo.envs.games.viginti.layout import (
     Config,
     Position,
 )
-from meeplezoo.envs.games.viginti.rules import BLACK_CUBE_ROLL
+from meeplezoo.envs.games.viginti.rules import BLACK_CUBE_ROLL, distance_die
+from meeplezoo.envs.games.viginti.text import PIECES
 from meeplezoo.envs.kit import GAME_OVER, Move, drawing
 from meeplezoo.envs.kit.drawing import (
     FAINT,
@@ -35,9 +36,22 @@ from meeplezoo.envs.kit.drawing import (
     placed,
     rect,
     text,
+    tip,
 )
 
 _FILLS: Final = ("#e6e3dc", "#e2a898", "#f4d75e", "#a9a59c", "#fbfaf6")  # by colour
+_ABOUT_CUBES: Final = {
+    BLACK_CUBE: "It walks a D20 along ranks and files, takes pawns, and goes home.",
+    WHITE_CUBE: "It walks a D20 diagonally, may jump by yellow, and goes home.",
+}
+_ABOUT_YELLOW: Final = (
+    "Only a pawn on doubles and the White Cube may enter yellow, and they may jump from it to any "
+    "other yellow square."
+)
+_ABOUT_PAD: Final = f"Each turn's two dice are added here. At {FULL_PAD}, a pawn walks by the D20."
+_ABOUT_DICE: Final = (
+    "A D20 of 11 or more, or equal dice, lets you move. A 13 or a 20 offers a cube."
+)
 
 
 class _Grid(NamedTuple):
@@ -64,7 +78,8 @@ def draw(pos: Position, config: Config, seat: int | None, latest: Sequence[Move]
     yield _walk(pos, config, grid, latest)
     for cube in (BLACK_CUBE, WHITE_CUBE):
         square = pos.walker if pos.gait == cube else config.homes[cube]
-        yield placed(*grid.centre(square), _cube(cube), grid.cell / 40)
+        shape = placed(*grid.centre(square), _cube(cube), grid.cell / 40)
+        yield tip(shape, f"The {PIECES[cube]}. {_ABOUT_CUBES[cube]}")
     for owner in range(config.players):
         squares = pos.squares[owner, : pos.standing[owner]].tolist()
         squares += [pos.walker] * bool(
@@ -74,7 +89,7 @@ def draw(pos: Position, config: Config, seat: int | None, latest: Sequence[Move]
         yield _seat(pos, owner)
     if pos.walker != NONE:
         yield circle(*grid.centre(pos.walker), 0.62 * grid.cell, "none", stroke=INK, stroke_width=3)
-    yield _turn(pos, config)
+    yield drawing.at_hand(tip(_turn(pos, config), _ABOUT_DICE))
     yield _key()
 
 
@@ -89,11 +104,24 @@ def draw_choices(pos: Position, config: Config, legal: drawing.Legal) -> Iterato
         if action >= SQUARE:
             yield on(action - SQUARE, action)
         elif action == CUBE:
-            yield on(config.homes[BLACK_CUBE if pos.d20 == BLACK_CUBE_ROLL else WHITE_CUBE], action)
+            cube = cube_of(pos)
+            yield on(config.homes[cube], action)
+            yield drawing.button(f"The {PIECES[cube]}", action, about=_ABOUT_CUBES[cube])
         else:  # the distance is rolled before a pawn is picked, so any pawn stands for them all
-            yield from (
-                on(one, action) for one in pos.squares[pos.mover, : pos.standing[pos.mover]]
-            )
+            about = f"Roll the D{distance_die(pos)} for the distance, and then pick the pawn."
+            pawns = pos.squares[pos.mover, : pos.standing[pos.mover]]
+            yield tip("".join(on(square, action) for square in pawns), about)
+            yield drawing.button("A pawn", action, about=about)
+
+
+def cube_of(pos: Position) -> int:
+    """The one that this turn's D20 allows."""
+    return BLACK_CUBE if pos.d20 == BLACK_CUBE_ROLL else WHITE_CUBE
+
+
+def locate(pos: Position, config: Config, place: int) -> tuple[float, float, float]:
+    grid = _grid_of(config)
+    return *grid.centre(place), 0.5 * grid.cell
 
 
 def _grid_of(config: Config) -> _Grid:
@@ -104,7 +132,8 @@ def _grid_of(config: Config) -> _Grid:
 def _board(grid: _Grid) -> str:
     parts, cell = [], grid.cell
     for square, colour in enumerate(grid.colours):
-        parts.append(placed(*grid.centre(square), _square(colour, cell)))
+        shape = placed(*grid.centre(square), _square(colour, cell))
+        parts.append(tip(shape, _ABOUT_YELLOW) if colour == YELLOW else shape)
     parts.append(rect(*grid.corner, cell * grid.files, cell * grid.ranks, "none", stroke=FAINT))
     files, ranks = list(string.ascii_lowercase[: grid.files]), range(grid.ranks, 0, -1)
     return "".join(parts) + drawing.axis_labels(*grid.corner, cell, files, list(map(str, ranks)))
@@ -148,11 +177,10 @@ def _seat(pos: Position, owner: int) -> str:
     top, left, pad = TOP + 76 * owner, PANEL_LEFT + 14, int(pos.pads[owner])
     count = int(pos.left[owner])
     score = f"{count} pawn{'s' * (count > 1)}" if count else "out"
-    return (
-        drawing.seat_card(owner, top, 68, score, pos.player == owner)
-        + text(left, top + 50, f"pad {pad} of {FULL_PAD}", 13, fill=FAINT)
-        + drawing.meter(left + 110, top + 50, 186, pad / FULL_PAD, drawing.seat_colour(owner))
-    )
+    label = text(left, top + 50, f"pad {pad} of {FULL_PAD}", 13, fill=FAINT)
+    meter = drawing.meter(left + 110, top + 50, 186, pad / FULL_PAD, drawing.seat_colour(owner))
+    card = drawing.seat_card(owner, top, 68, score, pos.player == owner)
+    return card + tip(label + meter, _ABOUT_PAD)
 
 
 def _turn(pos: Position, config: Config) -> str:

@@ -24,7 +24,7 @@ from meeplezoo.envs.kit.drawing import Tint, matching
 _LEGEND = (
     "r: red   .: gray   Y: yellow   B, W: the cubes' homes   [1]: player_1's pawn   <@>: walking"
 )
-_PIECES = ("pawn", "pawn", "Black Cube", "White Cube")
+PIECES = ("pawn", "pawn", "Black Cube", "White Cube")  # by gait
 
 
 def square_name(config: Config, square: int) -> str:
@@ -86,7 +86,7 @@ def _turn(pos: Position, config: Config) -> Iterator[str]:
     if pos.phase == CHOOSING:
         yield f"That roll allows the {'Black' if pos.d20 == BLACK_CUBE_ROLL else 'White'} Cube."
     if pos.walker != NONE:
-        yield f"The {_PIECES[pos.gait]} on {square_name(config, pos.walker)} is walking."
+        yield f"The {PIECES[pos.gait]} on {square_name(config, pos.walker)} is walking."
     if pos.steps:
         yield f"Steps left: {pos.steps}."
 

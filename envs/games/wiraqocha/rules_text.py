@@ -11,7 +11,7 @@ from meeplezoo.envs.games.wiraqocha.components import set_up_name
 from meeplezoo.envs.games.wiraqocha.parts import SET_UPS, TILE_NAMES
 from meeplezoo.envs.kit import counted
 
-_POWERS: Final = {
+POWERS: Final = {
     "android factory": 'a building. "factory" rolls one more die for 3 cubes',
     "recovery workshop": "a building. A disc comes back from the Graveyard free each turn",
     "production tanks": "a building. You collect 2 more cubes",
@@ -167,7 +167,7 @@ def _cards(options: Mapping[str, Any]) -> list[str]:
     return [
         "Cards, with their costs in cubes+crystals:",
         *(
-            f"- {name} ({cost['cubes']}+{cost['crystals']}): {_POWERS[name]}."
+            f"- {name} ({cost['cubes']}+{cost['crystals']}): {POWERS[name]}."
             for name, cost in options["components"]["cards"].items()
         ),
         improving * options["expansion"],

@@ -89,13 +89,14 @@ def markers_on(pos: Position, tile: int) -> list[str]:
 
 
 def cards_of(pos: Position, seat: int) -> str:
-    return ", ".join(_card(pos, card) for card in range(parts.CARDS) if has(pos.cards[seat], card))
+    held = (card for card in range(parts.CARDS) if has(pos.cards[seat], card))
+    return ", ".join(CARD_NAMES[card] + card_notes(pos, card) for card in held)
 
 
-def _card(pos: Position, card: int) -> str:
+def card_notes(pos: Position, card: int) -> str:
     spent = (card == parts.FIELD and pos.field_spent) or (card == parts.RAY and pos.ray_spent)
     notes = " (improved)" * has(pos.improved, card) + " (disc destroyed)" * has(pos.wrecked, card)
-    return CARD_NAMES[card] + notes + " (used)" * bool(spent)
+    return notes + " (used)" * bool(spent)
 
 
 def pact_of(pos: Position, seat: int, viewer: int | None) -> str:

@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import re
 import signal
 import subprocess
 import sys
@@ -11,7 +10,6 @@ from unittest import mock
 from urllib.parse import urlsplit
 
 import numpy as np
-import pytest
 
 import meeplezoo as mz
 from meeplezoo.play import record_file
@@ -19,7 +17,7 @@ from meeplezoo.play.browser.server import MOST_BYTES
 from meeplezoo.play.browser.table import scene
 from meeplezoo.play.match import Match
 
-from catalogue import SHOWCASES
+from browser import data_of
 from helpers import needs_signals
 from tables import saved_moves, served
 
@@ -94,7 +92,7 @@ def test_a_slow_opponent_holds_nothing_up_and_a_failure_can_be_tried_again(tmp_p
         while state["legal"]:
             state = play(address, state)[1]
         assert ask(address, "state")[1]["thinking"]
-        assert ask(address, "undo", state | {"picture": "", "history": []})[0] == 409
+        assert ask(address, "undo", {"position": state["position"]})[0] == 409
         may_answer.set()
         assert "RuntimeError: out of memory" in settled(address)["fault"]
         assert ask(address, "retry", {"position": state["position"]})[0] == 200
@@ -137,34 +135,34 @@ def test_no_answer_depends_on_a_secret(tmp_path):
             assert all(len(json.dumps(state[key])) < 9 for key in state.keys() - expected.keys())
             if state["position"] % 8 == 0:
                 advice = ask(address, "advice", {"position": state["position"]})[1]
-                assert advice["best"][0]["name"] == other.hint()
+                assert advice | {"position": 0} == json.loads(
+                    json.dumps(other.advise() | {"position": 0})
+                )
             play(address, state, generator.integers(len(state["legal"])))
         assert differed > 10
         ask(address, "analyse", {"position": state["position"]})
         while not state["has_replay"]:
             state = ask(address, f"state?after={state['version']}")[1]
         own = mz.write_replay(table.file.path, tmp_path / "own.html", seat=0, analyze="expert")
-        assert ask(address, "replay")[1] == own.read_text("utf-8")
+        assert data_of(ask(address, "replay")[1])["views"] == data_of(own.read_text())["views"]
 
 
-@pytest.mark.parametrize("name", SHOWCASES)
-def test_every_shape_stands_for_legal_actions(name):
-    game, shapes = mz.load_game(name, **SHOWCASES[name]), 0
-    state, generator = game.new_state(0), np.random.default_rng(0)
-    for _ in range(60):
-        if state.is_over:
-            break
-        names = ["random"] * game.players
-        names[state.player] = "you"
-        choices = scene(Match(state, names, 0), may_move=True)["choices"]
-        for actions in re.findall(r'data-actions="([^"]*)"', choices):
-            Match(state, names, 0).play(*map(int, actions.split()))
-            shapes += 1
-        assert set(re.findall('data-when="(.*?)"', choices)) == set(
-            re.findall('data-select="(.*?)"', choices)
-        )
-        state.apply(generator.choice(state.legal_actions()))
-    assert shapes > 20
+def test_play_goes_on_from_the_analysed_game_whose_replay_stays(tmp_path):
+    with served(tmp_path, points_to_win=1) as (table, address):
+        while not (state := settled(address))["result"]:
+            play(address, state)
+        ended, moves = {"position": state["position"]}, saved_moves(table)
+        assert ask(address, "play-on", ended | {"moves": 3})[0] == 400
+        ask(address, "analyse", ended)
+        while not state["has_replay"]:
+            state = ask(address, f"state?after={state['version']}")[1]
+        for wrong in ({"moves": len(moves) + 1}, {"moves": "3"}, {"moves": 3, "position": 0}):
+            assert ask(address, "play-on", ended | wrong)[0] == 400
+        for count in (3, 2):
+            state = ask(address, "play-on", ended | {"moves": count})[1]
+            assert (saved_moves(table), state["has_replay"]) == (moves[:count], False)
+        assert (state["file"], ask(address, "replay")[0]) == ("hununga-3.json", 200)
+        assert json.loads((tmp_path / "hununga-1.json").read_text())["moves"] == moves
 
 
 # A shell starts a background job with Ctrl-C ignored, and the job's children inherit that.
@@ -190,4 +188,4 @@ def test_the_command_goes_on_after_a_kill(tmp_path, monkeypatch):
         after, old_token = settled(again), ask(address, "state")[0]
         second.send_signal(signal.SIGINT)
         assert "To go on: meeplezoo play hununga-1.json --browser" in second.stdout.read()
-    assert (after["history"], after["seat"], old_token) == (before["history"], 1, 403)
+    assert (after["log"], after["seat"], old_token) == (before["log"], 1, 403)

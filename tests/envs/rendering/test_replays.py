@@ -1,20 +1,14 @@
-import base64
-import gzip
 import json
-import re
+import urllib.parse
 
 import numpy as np
 import pytest
 
 import meeplezoo as mz
 
-from browser import chromium
+import toys  # noqa: F401
+from browser import chromium, data_of
 from helpers import play_randomly, pos_of
-
-
-def data_of(page):
-    packed = re.search(r'octet-stream">([^<]*)', page.read_text(encoding="utf-8"))[1]
-    return json.loads(gzip.decompress(base64.b64decode(packed)))
 
 
 @pytest.fixture(scope="module")
@@ -71,13 +65,37 @@ def test_the_page_in_a_browser(tmp_path, secretive):
 
 
 def test_each_frame_is_that_moments_picture_and_one_seats_page_holds_no_more(tmp_path, secretive):
-    data = data_of(mz.write_replay(secretive, tmp_path / "a" / "game.html", seat=1))
+    data = data_of(mz.write_replay(secretive, tmp_path / "a" / "game.html", seat=1).read_text())
     (view,) = data["views"]
-    assert [tuple(move) for move in view["moves"]] == secretive.view(1).history()
+    assert [tuple(move[:2]) for move in view["moves"]] == secretive.view(1).history()
     for upto in (0, 45, 70, len(view["moves"])):
         picture = secretive.game.replay(secretive.record(), upto).view(1).svg()
         assert [data["parts"][n] for n in view["frames"][upto]] == picture.splitlines()[1:-1]
-    assert {n for frame in view["frames"] for n in frame} == set(range(len(data["parts"])))
+    used = {n for frame in [*view["frames"], view["marks"]] for n in frame}
+    assert (used, "record" in data) == (set(range(len(data["parts"]))), False)
+
+
+def test_screens_hide_the_others_scores_from_a_seats_chart_and_table(tmp_path):
+    state = play_randomly(mz.load_game("wiraqocha", screens=True, max_turns=4).new_state(0))
+    whole, *seats = data_of(mz.write_replay(state, tmp_path / "a.html").read_text())["views"]
+    assert whole["scores"][-1] == whole["points"][-1][1:] == state.scores.tolist()
+    for seat, view in enumerate(seats):
+        assert [one[seat] for one in view["scores"]] == [one[seat] for one in whole["scores"]]
+        assert {one[1 - seat] for one in view["scores"]} == {None}
+        assert {row[2 - seat] for row in view["points"]} == {None}
+
+
+def test_a_game_without_a_score_has_no_chart_of_scores_and_its_record_can_be_saved(tmp_path):
+    state = play_randomly(mz.load_game("scoreless").new_state(0))
+    with chromium() as browser:
+        browser.get(mz.write_replay(state, tmp_path / "game.html").as_uri())
+        browser.implicitly_wait(30)
+        browser.find_element("css selector", "#moves li")
+        assert browser.execute_script("return byId('charts').children.length") == 0
+        browser.find_element("id", "play-on").click()
+        link = browser.find_element("css selector", "#command a").get_attribute("href")
+    record = json.loads(urllib.parse.unquote(link.partition(",")[2]))
+    assert state.game.replay(record).record() == state.record()
 
 
 def test_a_long_game_of_viginti_stays_small(tmp_path):

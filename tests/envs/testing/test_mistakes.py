@@ -1,14 +1,19 @@
 """A slip in a game of your own, made in examples/pig.py, gets an error that says what and where."""
 
+import dataclasses
 import runpy
 
+import numpy as np
 import pytest
 
 import meeplezoo as mz
+from meeplezoo.envs import Event, Guide
 from meeplezoo.envs.core import registry
 from meeplezoo.envs.testing import ContractError, check_game
+from meeplezoo.envs.testing.positions import check_position
 
-from helpers import ROOT
+from helpers import ROOT, play_randomly
+from toys import BLUFF
 
 PIG = (ROOT / "examples" / "pig.py").read_text(encoding="utf-8")
 
@@ -165,3 +170,34 @@ def test_a_number_is_copied_to_the_config_and_chance_is_even_by_default(pig_with
     assert state.game.config.rate.tolist() == [0.5]
     assert state.chance_outcomes() == [(face, 1 / 6) for face in range(6)]
     assert state.action_name(5) == "outcome 5"
+
+
+@pytest.mark.parametrize(
+    ("guide", "message"),
+    [
+        (lambda pos, config: "?", r"guide must be envs.Guide"),
+        (Guide(events=lambda pos, config: ()), r"guide.events must be a function of \(before, "),
+        (Guide(rewording={"(": ""}), "guide.rewording must be a dict of regular expressions"),
+    ],
+)
+def test_a_faulty_guide_is_refused(guide, message):
+    with pytest.raises(ValueError, match=message):
+        mz.register_game(dataclasses.replace(BLUFF, name="misguided", guide=guide))
+
+
+@pytest.mark.parametrize(
+    ("guide", "message"),
+    [
+        (Guide(question=lambda pos, config: None), "question gives a text"),
+        (Guide(events=lambda *_: [Event("Dealt.", 7)]), "an event has a text and a seat"),
+        (Guide(events=lambda _, after, *rest: [Event(f"{after.cards}")]), "events of .* keep secr"),
+    ],
+)
+def test_a_guide_that_asks_nothing_or_gives_a_secret_away_is_found(guide, message):
+    state, generator = (
+        mz.load_game("bluff").new_state(0, manual_chance=True),
+        np.random.default_rng(0),
+    )
+    play_randomly(state, moves=2).game.definition = dataclasses.replace(BLUFF, guide=guide)
+    with pytest.raises(ContractError, match=message):
+        [check_position(state, generator) for _ in range(5)]
