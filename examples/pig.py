@@ -1,6 +1,7 @@
 """Pig, as a game of your own. Run this file to check it, train on it and rank the result."""
 
 import tempfile
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -79,7 +80,9 @@ def question(pos: Position, config: Config) -> str:
     return f"Will you roll again, or bank your {pos.at_risk}?" if pos.at_risk else "Roll the die."
 
 
-def events(before: Position, after: Position, config: Config, seat: int | None, move: int):
+def events(
+    before: Position, after: Position, config: Config, seat: int | None, move: int
+) -> Iterator[envs.Event]:
     mover, gain = before.mover, before.at_risk
     if before.player != CHANCE and move == HOLD:
         yield envs.Event(f"player_{mover} banked {gain}.", mover, points=gain, reason="Banked")

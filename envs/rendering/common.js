@@ -51,7 +51,7 @@ function showTip(words, x, y) {
   tip.style.top = `${fitsBelow ? y + 24 : y - 24 - tip.offsetHeight}px`;
 }
 
-// A tip shows on hover, on focus and on a tap. Where a tap would choose something, a long press shows it.
+// A tip shows on hover, on focus and on a tap, or on a long press where a tap would choose.
 function listenForTips() {
   let timer;
   let isHeld = false;

@@ -30,10 +30,15 @@ function addAnalysis() {
   addChart("chances", title, chances, stake() ? [-stake(), 0, stake()] : [0, 0.5, 1], amount);
 
   const heads = ["", "Start", "Luck", "Own choices", "Others'", game.is_over ? "Result" : "Now"];
-  byId("totals").replaceChildren(tableOf(heads, game.seats.map((_, seat) => {
-    const parts = [sums.luck, sums.own, sums.others].map((part) => signed(part[seat]));
-    return [`p${seat}`, worth(chances[0][seat]), ...parts, worth(chances[last][seat])];
-  })));
+  byId("totals").replaceChildren(
+    tableOf(
+      heads,
+      game.seats.map((_, seat) => {
+        const parts = [sums.luck, sums.own, sums.others].map((part) => signed(part[seat]));
+        return [`p${seat}`, worth(chances[0][seat]), ...parts, worth(chances[last][seat])];
+      }),
+    ),
+  );
 
   const change = (number) => stepAt(number)[view.moves[number][0]];
   const worst = [...view.moves.keys()].filter(isMistake).sort((a, b) => change(a) - change(b));
@@ -51,21 +56,28 @@ function addAnalysis() {
 function analysisNow() {
   const { agent, chances, decisions } = view.analysis;
   const said = [];
-  if (chances) said.push(element("p", "", `${stake() ? "Expects" : "To win"}: ${bySeat(chances[frame], worth)}`));
+  if (chances)
+    said.push(
+      element("p", "", `${stake() ? "Expects" : "To win"}: ${bySeat(chances[frame], worth)}`),
+    );
   if (chances && view.moves[frame - 1]?.[0] === CHANCE && stepAt(frame - 1).some(Boolean)) {
     said.push(element("p", "", `That luck: ${bySeat(stepAt(frame - 1), signed)}`));
   }
   if (!decisions[frame]) return said;
 
   const [[player, played], { best }] = [view.moves[frame], decisions[frame]];
-  const table = tableOf([`The best by ${agent}`, "Prefers"], best.map(([name, share]) => [name, percent(share)]));
+  const table = tableOf(
+    [`The best by ${agent}`, "Prefers"],
+    best.map(([name, share]) => [name, percent(share)]),
+  );
   best.forEach(([name], n) => table.rows[n + 1].classList.toggle("played", name === played));
   const verdict = element("p", "", `Next, p${player} plays ${played}.`);
   if (chances && stepAt(frame)[player]) {
     const [before, after] = [frame, frame + 1].map((number) => worth(chances[number][player]));
-    const words = best[0][0] === played
-      ? ` The agent agrees, and only then sees ${after} in place of ${before}.`
-      : ` That gives ${after}, and ${best[0][0]} gives ${before}.`;
+    const words =
+      best[0][0] === played
+        ? ` The agent agrees, and only then sees ${after} in place of ${before}.`
+        : ` That gives ${after}, and ${best[0][0]} gives ${before}.`;
     verdict.append(element("span", isMistake(frame) ? "loss" : "", words));
   }
   return [...said, verdict, table];

@@ -1,10 +1,8 @@
-// The replay: its picture, its list of moves, its charts, and its place in the address.
+// The replay: its picture, its list of moves, and its place in the address.
 
 const ROW = 22; // a move's height in the list
 const EVENT = { lineHeight: 15, letterWidth: 7.8, margins: 60 };
-const REMEMBER_AFTER = 150; // milliseconds
-const CHART = { left: 40, right: 930, top: 12, bottom: 98 };
-const DASHES = ["none", "8 4", "2 4", "10 4 2 4", "14 6"];
+const REMEMBER_AFTER = 400; // milliseconds
 
 let game, view, rows, last, timer, remembering;
 let frame = 0;
@@ -22,7 +20,8 @@ function show(wanted) {
   byId("slider").value = frame;
   byId("count").value = `${frame} / ${last}`;
   byId("play-on").hidden = frame === last && game.is_over;
-  for (const cursor of all(".cursor")) cursor.setAttribute("transform", `translate(${across(frame)} 0)`);
+  for (const cursor of all(".cursor"))
+    cursor.setAttribute("transform", `translate(${across(frame)} 0)`);
   showNow();
   const list = byId("moves");
   const top = rows.find((row) => row.frame === frame)?.top ?? 0;
@@ -41,9 +40,18 @@ function inColour(row, seat) {
 
 // What the last move brought about, what an agent thinks of the next, and at the end the points.
 function showNow() {
-  const events = (view.events[frame - 1] ?? []).map(([seat, text]) => inColour(element("p", "event", text), seat));
+  const events = (view.events[frame - 1] ?? []).map(([seat, text]) =>
+    inColour(element("p", "event", text), seat),
+  );
   const hasPoints = frame === last && view.points.length;
-  const points = hasPoints ? [pointsTable(view.points, game.seats.map((_, seat) => `p${seat}`))] : [];
+  const points = hasPoints
+    ? [
+        pointsTable(
+          view.points,
+          game.seats.map((_, seat) => `p${seat}`),
+        ),
+      ]
+    : [];
   byId("now").replaceChildren(...points, ...events, ...(view.analysis ? analysisNow() : []));
 }
 
@@ -70,66 +78,21 @@ function layOutRows() {
 // Only the visible rows exist, since a game may have tens of thousands.
 function listMoves() {
   const { scrollTop, clientHeight, firstChild: list } = byId("moves");
-  const visible = rows.filter(({ top, height }) => top + height > scrollTop && top < scrollTop + clientHeight);
-  list.replaceChildren(...visible.map(({ frame: number, kind, seat, text, top, height }) => {
-    const row = inColour(element("li", kind, text), seat);
-    if (kind !== "event") row.prepend(remarkOn(number - 1), element("span", "", number));
-    if (kind !== "event" && number === frame) row.setAttribute("aria-current", "step");
-    row.title = text;
-    row.dataset.frame = number;
-    Object.assign(row.style, { top: `${top}px`, height: `${height}px` });
-    return row;
-  }));
+  const visible = rows.filter(
+    ({ top, height }) => top + height > scrollTop && top < scrollTop + clientHeight,
+  );
+  list.replaceChildren(
+    ...visible.map(({ frame: number, kind, seat, text, top, height }) => {
+      const row = inColour(element("li", kind, text), seat);
+      if (kind !== "event") row.prepend(remarkOn(number - 1), element("span", "", number));
+      if (kind !== "event" && number === frame) row.setAttribute("aria-current", "step");
+      row.title = text;
+      row.dataset.frame = number;
+      Object.assign(row.style, { top: `${top}px`, height: `${height}px` });
+      return row;
+    }),
+  );
 }
-
-// Charts
-
-function across(number) {
-  return CHART.left + ((CHART.right - CHART.left) * number) / Math.max(last, 1);
-}
-
-// `series` has a number for each frame and seat, or null where that is hidden.
-function addChart(id, title, series, ticks, shown) {
-  const [low, high] = [ticks[0], ticks.at(-1)];
-  const up = (value) => CHART.bottom - ((CHART.bottom - CHART.top) * (value - low)) / (high - low);
-  const axis = ticks.map((value) =>
-    `<path d="M${CHART.left} ${up(value)}H${CHART.right}" stroke="#d6cdba"/>` +
-    `<text x="${CHART.left - 4}" y="${up(value) + 4}" text-anchor="end">${shown(value)}</text>`);
-  const lines = game.seats.map(({ colour, token }, seat) => {
-    if (series.some((values) => values[seat] === null)) return "";
-    let outline = `M${across(0)} ${up(series[0][seat])}`;
-    series.forEach((values, number) => {
-      if (number && values[seat] !== series[number - 1][seat]) {
-        outline += `H${across(number)}V${up(values[seat])}`;
-      }
-    });
-    const style = `fill="none" stroke="${colour}" stroke-width="2"`;
-    return `<path d="${outline}H${across(last)}" ${style} stroke-dasharray="${DASHES[seat % 5]}"/>` +
-      `<g transform="translate(${CHART.right + 15} ${up(series[last][seat])})">${token}</g>`;
-  });
-  const cursor = `<path class="cursor" d="M0 4V106" stroke="#2b2a28" stroke-width="1.5"/>`;
-  const chart = `<svg id="${id}" viewBox="0 0 960 110" role="img">${[...axis, ...lines, cursor].join("")}</svg>`;
-  byId("charts").append(element("h2", "", title));
-  byId("charts").insertAdjacentHTML("beforeend", chart);
-  byId(id).ariaLabel = title;
-  byId(id).onpointerdown = byId(id).onpointermove = scrub;
-}
-
-function addScores() {
-  const scores = view.scores.flat();
-  const low = scores.reduce((a, b) => Math.min(a, b), 0);
-  addChart("scores", "Scores", view.scores, [low, scores.reduce((a, b) => Math.max(a, b), low + 1)], String);
-}
-
-function scrub(event) {
-  if (!event.buttons) return;
-  const box = event.currentTarget.getBoundingClientRect();
-  const x = ((event.clientX - box.left) * 960) / box.width;
-  const wanted = Math.round((last * (x - CHART.left)) / (CHART.right - CHART.left));
-  (event.type === "pointerdown" ? jumpTo : goTo)(wanted);
-}
-
-// Moving through the game
 
 function listSeats() {
   game.seats.forEach(({ name, token }, seat) => {
@@ -144,16 +107,21 @@ function listSeats() {
   byId("view").disabled = game.views.length === 1;
 }
 
+// Moving through the game
+
 function setPlaying(playing) {
   clearInterval(timer);
   timer = null;
   byId("play").textContent = playing ? "Pause" : "Play";
   if (!playing) return;
   if (frame === last) show(0);
-  timer = setInterval(() => {
-    show(frame + 1);
-    if (frame === last) setPlaying(false);
-  }, 1000 / byId("speed").value);
+  timer = setInterval(
+    () => {
+      show(frame + 1);
+      if (frame === last) setPlaying(false);
+    },
+    1000 / byId("speed").value,
+  );
 }
 
 function goTo(wanted) {
@@ -187,7 +155,12 @@ function goToPlace() {
   const [, number = 0, seat] = location.hash.match(/^#(\d+)(?:-p(\d+))?$/) ?? [];
   setPlaying(false);
   frame = Number(number);
-  chooseView(Math.max(game.views.findIndex((one) => one.seat === Number(seat)), 0));
+  chooseView(
+    Math.max(
+      game.views.findIndex((one) => one.seat === Number(seat)),
+      0,
+    ),
+  );
 }
 
 function goToTurn(direction) {
@@ -213,7 +186,11 @@ async function playOn() {
   history.replaceState(null, "", placeOf(frame));
   if (game.served === null) return showCommand();
   const body = JSON.stringify({ position: game.served, moves: frame });
-  const answer = await fetch("play-on", { method: "POST", headers: { "Content-Type": "application/json" }, body })
+  const answer = await fetch("play-on", {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body,
+  })
     .then((response) => response.json())
     .catch(() => ({ error: "The server has stopped." }));
   if (answer.error) showCommand(answer.error);
@@ -224,17 +201,30 @@ function showCommand(trouble = "") {
   const mover = view.moves.slice(frame).find(([player]) => player !== CHANCE)?.[0];
   const seat = view.seat ?? mover ?? 0;
   const command = `meeplezoo play ${game.source ?? "RECORD.json"} --from-move ${frame} --seat ${seat} --browser`;
-  const where = game.source ? "in the folder of the game's record" : "with the name of the game's record";
-  const parts = [element("p", "", `${trouble} To play on from here, run this ${where}:`), element("code", "", command)];
+  const where = game.source
+    ? "in the folder of the game's record"
+    : "with the name of the game's record";
+  const parts = [
+    element("p", "", `${trouble} To play on from here, run this ${where}:`),
+    element("code", "", command),
+  ];
   if (game.record) {
-    const record = JSON.stringify({ ...game.record, moves: game.views[0].moves.map(([, name]) => name) });
+    const record = JSON.stringify({
+      ...game.record,
+      moves: game.views[0].moves.map(([, name]) => name),
+    });
     const href = `data:application/json,${encodeURIComponent(record)}`;
-    const link = Object.assign(element("a", "", "Save the record"), { href, download: "RECORD.json" });
+    const link = Object.assign(element("a", "", "Save the record"), {
+      href,
+      download: "RECORD.json",
+    });
     parts.push(element("p", "", link));
   }
   byId("command").firstElementChild.replaceChildren(...parts);
   byId("command").showModal();
 }
+
+// What the person does
 
 const KEYS = {
   ArrowLeft: () => goTo(frame - 1),
@@ -269,7 +259,15 @@ function listen() {
   document.onkeydown = (event) => {
     const action = KEYS[event.key.length === 1 ? event.key.toLowerCase() : event.key];
     const choosing = event.target.tagName === "SELECT" && /Up|Down/.test(event.key);
-    if (!action || choosing || byId("command").open || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (
+      !action ||
+      choosing ||
+      byId("command").open ||
+      event.ctrlKey ||
+      event.metaKey ||
+      event.altKey
+    )
+      return;
     event.preventDefault();
     if (event.target.tagName === "BUTTON") event.target.blur(); // or Space would press it too
     action();

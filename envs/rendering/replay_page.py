@@ -76,7 +76,7 @@ def page(
     shown["source"], shown["served"] = source and _as_argument(source), served
     if source is None and served is None and (seat is None or not end.game.definition.secrets):
         shown["record"] = stamp(end.game, history.RECORD_FORMAT) | {"names": list(names)}
-    script = _read("common.js", "replay_page.js", "replay_analysis.js")
+    script = _read("common.js", "replay_page.js", "replay_charts.js", "replay_analysis.js")
     packed = gzip.compress(json.dumps(shown, separators=(",", ":")).encode(), mtime=0)
     return Template(_read("replay_page.html")).substitute(
         title=html.escape(f"{end.game.name.capitalize()}: {end.status()}"),

@@ -36,17 +36,20 @@ function drawTable({ picture, marks, choices }) {
 // The picture only names its buttons. They are the page's own, so that they wrap and take focus.
 function makeButtons() {
   const named = all("#board [data-button]");
-  byId("buttons").replaceChildren(...named.map((one) => {
-    const { button: label, ...data } = one.dataset;
-    const button = element("button", "", label, element("small", "", data.tip));
-    Object.assign(button.dataset, data, one.closest("[data-when]")?.dataset);
-    return button;
-  }));
+  byId("buttons").replaceChildren(
+    ...named.map((one) => {
+      const { button: label, ...data } = one.dataset;
+      const button = element("button", "", label, element("small", "", data.tip));
+      Object.assign(button.dataset, data, one.closest("[data-when]")?.dataset);
+      return button;
+    }),
+  );
   for (const one of all("[data-button]")) one.remove();
 }
 
 function select(key) {
-  for (const one of all("g[data-select]")) one.classList.toggle("selected", one.dataset.select === key);
+  for (const one of all("g[data-select]"))
+    one.classList.toggle("selected", one.dataset.select === key);
   for (const one of all("g[data-when]")) one.classList.toggle("shown", one.dataset.when === key);
   for (const one of all("button[data-when]")) one.hidden = one.dataset.when !== key;
   const buttons = all("#buttons button:not([hidden])");

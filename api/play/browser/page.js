@@ -37,10 +37,13 @@ async function follow() {
   for (;;) {
     try {
       const response = await fetch(shown ? `state?after=${shown.version}` : "state");
-      if (!response.ok) return warn("The server has been restarted. Open the new address that it printed.");
+      if (!response.ok)
+        return warn("The server has been restarted. Open the new address that it printed.");
       show(await response.json());
     } catch {
-      warn("The server has stopped. Your game is saved, and the terminal says how to go on with it.");
+      warn(
+        "The server has stopped. Your game is saved, and the terminal says how to go on with it.",
+      );
       await new Promise((resolve) => setTimeout(resolve, 3000));
     }
   }
@@ -65,7 +68,8 @@ function show(next) {
   shown = next;
   document.title = `${shown.game}: meeplezoo`;
   document.body.dataset.position = shown.position;
-  byId("status").textContent = shown.result ?? shown.question ?? `Waiting for ${nameOf(shown.player)}...`;
+  byId("status").textContent =
+    shown.result ?? shown.question ?? `Waiting for ${nameOf(shown.player)}...`;
   byId("file").textContent = `The game is saved as ${shown.file}.`;
   // A button that is truly disabled would lose the focus.
   byId("undo").ariaDisabled = !shown.can_undo;
@@ -112,7 +116,10 @@ function showEnding() {
 
 function listLegal() {
   const buttons = shown.legal.map(([action, name]) => {
-    const [button, choices] = [element("button", "", graveLabel(action) ?? name), choicesOf(action)];
+    const [button, choices] = [
+      element("button", "", graveLabel(action) ?? name),
+      choicesOf(action),
+    ];
     const point = (on) => () => choices.forEach((one) => one.classList.toggle("pointed", on));
     Object.assign(button.dataset, { actions: action, tip: tipOf(action) });
     button.onpointerenter = button.onfocus = point(true);
@@ -120,33 +127,46 @@ function listLegal() {
     return button;
   });
   byId("legal").replaceChildren(...buttons);
-  if (refocus && document.activeElement === document.body) buttons[0]?.focus({ preventScroll: true });
+  if (refocus && document.activeElement === document.body)
+    buttons[0]?.focus({ preventScroll: true });
 }
 
 function showLog() {
   const firstNew = shown.log.length - shown.new_lines;
   const scores = shown.scores.map((score, seat) => `${shortName(seat)}: ${score ?? "?"}`);
-  byId("log").firstChild.textContent = [`Turn ${shown.turn + !shown.result}`, ...scores].join(" \u00b7 ");
-  byId("history").replaceChildren(...shown.log.map(([kind, seat, text], number) =>
-    inColour(element("li", number < firstNew ? kind : `${kind} new`, text), seat)));
+  byId("log").firstChild.textContent = [`Turn ${shown.turn + !shown.result}`, ...scores].join(
+    " \u00b7 ",
+  );
+  byId("history").replaceChildren(
+    ...shown.log.map(([kind, seat, text], number) =>
+      inColour(element("li", number < firstNew ? kind : `${kind} new`, text), seat),
+    ),
+  );
   byId("news").replaceChildren(...all("#history .event.new").map((row) => row.cloneNode(true)));
   byId("history").scrollTop = byId("history").scrollHeight;
 }
 
 function showAdvice() {
   const payoff = (mean) => `${mean > 0 ? "+" : ""}${decimal(mean)}`;
-  const [worth, what, goal] = advice?.stake ? [payoff, "payoff", "expected"] : [percent, "chance", "to win"];
-  byId("seats").replaceChildren(...shown.seats.map((_, seat) => {
-    const row = element("li", seat === shown.player ? "moves moving" : "moves", nameOf(seat));
-    if (advice) row.append(element("b", "", `${worth(advice.chances[seat])} ${goal}`));
-    return inColour(row, seat);
-  }));
+  const [worth, what, goal] = advice?.stake
+    ? [payoff, "payoff", "expected"]
+    : [percent, "chance", "to win"];
+  byId("seats").replaceChildren(
+    ...shown.seats.map((_, seat) => {
+      const row = element("li", seat === shown.player ? "moves moving" : "moves", nameOf(seat));
+      if (advice) row.append(element("b", "", `${worth(advice.chances[seat])} ${goal}`));
+      return inColour(row, seat);
+    }),
+  );
   markBest(plan.map(([action]) => action));
   byId("advice").hidden = !plan.length;
   byId("advice").replaceChildren();
-  if (plan.length) byId("advice").append(element("p", "", `Hint: ${plan.map(([, name]) => name).join(", ")}`));
+  if (plan.length)
+    byId("advice").append(element("p", "", `Hint: ${plan.map(([, name]) => name).join(", ")}`));
   if (advice) {
-    const rows = advice.best.map(({ name, chance }) => element("li", "", name, element("b", "", worth(chance))));
+    const rows = advice.best.map(({ name, chance }) =>
+      element("li", "", name, element("b", "", worth(chance))),
+    );
     const title = `The best by ${advice.agent}, and your ${what} after each`;
     byId("advice").append(element("h2", "", title), element("ol", "", ...rows));
   }
@@ -169,7 +189,9 @@ function graveLabel(action) {
 function meaningOf(actions) {
   const name = shown.legal.find(([action]) => action === actions[0])?.[1];
   const isOffered = all(`[data-actions="${actions.join(" ")}"]`).length;
-  return name && isOffered ? JSON.stringify([shown.run, actions, name, tipOf(actions[0])]) : undefined;
+  return name && isOffered
+    ? JSON.stringify([shown.run, actions, name, tipOf(actions[0])])
+    : undefined;
 }
 
 function askFirst(words, label, then) {
@@ -193,12 +215,17 @@ function play(actions) {
 function isSlip(event, meaning) {
   const first = lastClick;
   lastClick = { time: event.timeStamp, x: event.clientX, y: event.clientY, meaning };
-  return event.detail > 1 && lastClick.time - first.time < DOUBLE_CLICK && meaning !== first.meaning
-    && Math.hypot(lastClick.x - first.x, lastClick.y - first.y) < 12;
+  return (
+    event.detail > 1 &&
+    lastClick.time - first.time < DOUBLE_CLICK &&
+    meaning !== first.meaning &&
+    Math.hypot(lastClick.x - first.x, lastClick.y - first.y) < 12
+  );
 }
 
 document.addEventListener("click", (event) => {
-  const { actions, select: key } = event.target.closest("[data-actions], [data-select]")?.dataset ?? {};
+  const { actions, select: key } =
+    event.target.closest("[data-actions], [data-select]")?.dataset ?? {};
   const numbers = actions?.split(" ").map(Number);
   const isMistaken = isSlip(event, numbers && meaningOf(numbers));
   if (event.target.closest("nav")) refocus = false;
@@ -216,7 +243,8 @@ function choose(key, target) {
 }
 
 document.onkeydown = (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]"))
+    return;
   if (event.repeat && ["Enter", " "].includes(event.key)) return event.preventDefault();
   const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
   const buttons = all("#legal button");
@@ -234,18 +262,27 @@ byId("new").onclick = () => {
   const { file } = shown;
   const start = () => command("new", () => shown.file === file);
   if (shown.result) start();
-  else askFirst(`This game is not over. Leave it for a new one? It stays in ${file}.`, "New game", start);
+  else
+    askFirst(
+      `This game is not over. Leave it for a new one? It stays in ${file}.`,
+      "New game",
+      start,
+    );
 };
 byId("show-rules").onclick = async () => {
   byId("rules").lastElementChild.textContent = await (await fetch("rules")).json();
   byId("rules").showModal();
 };
 // The second click of a double click must not agree to what the first one asked.
-byId("confirm").addEventListener("click", (event) => {
-  if (event.detail < 2) return;
-  event.preventDefault();
-  event.stopPropagation();
-}, true);
+byId("confirm").addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);
 
 listenForTips();
 follow();
