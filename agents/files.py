@@ -8,7 +8,7 @@ from meeplezoo.agents.afterstates.agent import AfterstateAgent
 from meeplezoo.agents.networks.policy import Policy, policy_agent
 from meeplezoo.agents.networks.policy_file import load_network
 from meeplezoo.agents.networks.values import ValueNetwork
-from meeplezoo.agents.search.by_afterstates import AfterstateSearch
+from meeplezoo.agents.search.afterstates import AfterstateSearch
 from meeplezoo.agents.search.network import UNTUNED, SearchAgent, Tuning
 from meeplezoo.agents.search.workspace import MOST_SIMULATIONS
 from meeplezoo.envs.core.built_in_agent import BuiltInAgent

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from meeplezoo.agents.files import agent_for
 from meeplezoo.agents.loading import baselines, load_agent
 from meeplezoo.agents.networks.rows import compiled_gather
+from meeplezoo.agents.networks.values import ValueNetwork
 from meeplezoo.agents.search.network import search_agent
 from meeplezoo.envs.compiler.nonzeros import compress_rows
 from meeplezoo.envs.compiler.thread_pool import compiled_spin
@@ -35,6 +37,7 @@ def parts_of(game: Game, gpu: str | None) -> list[Part]:
     parts += [part(name, _baseline, name) for name in baselines(game)]
     parts.append(part("search with a network", _network_search))
     parts.append(part("self-play", _selfplay))
+    parts.append(part("td and its search", _afterstates))
     if gpu:
         parts += [part(f"{name} on {gpu}", _kernels, name, gpu) for name in encodings]
     return parts
@@ -75,6 +78,18 @@ def _agent(game: Game, agent: Agent) -> None:
 def _selfplay(game: Game) -> None:
     config = TrainConfig.for_game(game, algorithm="selfplay")
     kernels.compile_for(config.hidden, config.row_hidden)
+
+
+def _afterstates(game: Game) -> None:
+    encoder = game.encoder(TrainConfig.for_game(game, algorithm="td").encoder)
+    shapes = {"layers.0.weight": (1, encoder.size), "layers.0.bias": (1,), "scales": (2,)}
+    outputs = 2 * game.players + 1
+    shapes |= {"layers.1.weight": (outputs, 1), "layers.1.bias": (outputs,)}
+    shapes |= {"direct.weight": (outputs, encoder.size)}
+    weights = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+    network = ValueNetwork(weights, encoder.size, [game.players])
+    for simulations in (0, 1):
+        _agent(game, agent_for(network, str(encoder.name), 0, simulations))
 
 
 def _kernels(game: Game, encoding: str, gpu: str) -> None:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, Final
 
 from meeplezoo.agents.loading import AgentSpec
-from meeplezoo.agents.shipped import expert_file
+from meeplezoo.agents.shipped import selfplay_file
 from meeplezoo.envs.core.game import Game
 from meeplezoo.training.trainers import train
 
-# It starts from the expert's network, and must learn slowly to keep what that knows.
+# It starts from a shipped network, and must learn slowly to keep what that knows.
 _SETTINGS: Final[dict[str, Any]] = {
     "algorithm": "selfplay",
     "num_envs": 1024,
@@ -42,7 +42,7 @@ def best_response(
     """A run that `out` already holds goes on, or is only read."""
     result = out / "exploitability.json"
     if not result.exists():
-        with expert_file(game) as start:
+        with selfplay_file(game) as start:
             budget: dict[str, Any] = {"seconds": seconds, "exploitability_games": games}
             settings: dict[str, Any] = (
                 _SETTINGS | budget | {"opponent": [opponent], "start_from": start}

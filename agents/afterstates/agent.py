@@ -124,11 +124,12 @@ class AfterstateAgent(BuiltInAgent):
         game, count = decisions.game, len(decisions.masks)
         self.policy.check_players("the policy", game.players)
         plans = Plans(
-            np.empty(count, np.int64),
-            *np.empty((2, count, 2, game.players)),
-            np.empty(count, np.int64),
-            np.empty(count, np.bool_),
-            np.full((count, game.num_actions * rates_each), np.nan),
+            actions=np.empty(count, np.int64),
+            values=np.empty((count, 2, game.players)),
+            best=np.empty((count, 2, game.players)),
+            forced=np.empty(count, np.int64),
+            is_pruned=np.empty(count, np.bool_),
+            outcomes=np.full((count, game.num_actions * rates_each), np.nan),
         )
         shared = (
             decisions.slots(),

@@ -39,8 +39,8 @@ _UNFINISHED: Final = 1000.0  # what a pruned position counts against a move that
 _HASTE: Final = 1e-5  # the cost of a decision, so that no move goes round in circles
 
 NODE: Final = table.KEY + 1  # the other column of `known`
-# The columns of `nodes`. BEST is the end that the node leads to. FORCED counts the actions up to the
-# end of its move, or is below zero if there is a choice among them. ROW is its row of `known`.
+# The columns of `nodes`. BEST is the end that the node leads to, and ROW its row of `known`. FORCED
+# counts the actions up to the end of its move, or is below zero if there is a choice among them.
 BEST, FORCED, IN_SECOND_MOVE, ROW = range(4)
 PARENT, CHILD, ACTION, SIBLINGS = range(4)  # of `edges`
 NO_END: Final = -1

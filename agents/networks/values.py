@@ -67,7 +67,7 @@ class ValueNetwork:
         self.packed = Packed(*_pack(matrices), seats, *scales.tolist())
 
     def identity(self) -> Identity:
-        return Identity(self.packed)
+        return Identity([self.packed.rows, self.packed.layers, self.weights["scales"]])
 
     def check_players(self, what: str, players: int) -> None:
         """At any other table, its values would be for other seats."""
@@ -82,10 +82,12 @@ class ValueNetwork:
         inputs, blocks = self.packed.layers[0, INPUTS], self.packed.layers[:, BLOCKS].max()
         most = max(inputs, blocks * BLOCK) + 1
         return Sums(
-            *np.zeros((2, inputs), np.float32),
-            *np.empty((2, blocks, BLOCK), np.float32),
-            np.empty(most, np.int32),
-            np.empty(most, np.float32),
+            observation=np.zeros(inputs, np.float32),
+            last_observation=np.zeros(inputs, np.float32),
+            first_layer=np.empty((blocks, BLOCK), np.float32),
+            units=np.empty((blocks, BLOCK), np.float32),
+            places=np.empty(most, np.int32),
+            amounts=np.empty(most, np.float32),
         )
 
 

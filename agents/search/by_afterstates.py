@@ -1,22 +1,19 @@
-"""The evaluator that makes each move by a look-ahead, and the agent that searches with it.
+"""The compiled side of the evaluator that makes each move by a look-ahead.
 
 A simulation finishes the root's move, rolls the dice, and takes the value of the best move of the
 seat that is next. So, as in GNU Backgammon, the best few moves are judged one turn deeper.
 """
 
-import sys
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 
 from meeplezoo.agents import table
 from meeplezoo.agents.afterstates import lookahead
-from meeplezoo.agents.afterstates.lookahead import ACTION, SIBLINGS, globals_for, look_ahead
+from meeplezoo.agents.afterstates.lookahead import ACTION, SIBLINGS, look_ahead
 from meeplezoo.agents.networks.values import ValueNetwork
-from meeplezoo.agents.search.searcher import Searcher
 from meeplezoo.agents.search.simulation import STOP, stratified_roll
 from meeplezoo.agents.search.workspace import (
-    MOST_SIMULATIONS,
     SearchSettings,
     Simulation,
     Workspace,
@@ -25,14 +22,13 @@ from meeplezoo.envs.compiler.cloning import template
 from meeplezoo.envs.compiler.keys import position_key
 from meeplezoo.envs.compiler.slot import OUTCOME, Config, Slot
 from meeplezoo.envs.core.game import Game
-from meeplezoo.envs.core.stamp import Identity
-from meeplezoo.envs.kit.errors import check_whole
 from meeplezoo.envs.kit.fields import seat_after
 from meeplezoo.envs.kit.intrinsics import wide
 from meeplezoo.envs.kit.layout import Array
 
 _HOPELESS: Final = 0.2  # so far behind the best action, another is not searched
 _LOGIT: Final = 50.0  # for each unit of worth
+_DEEPER_AFTER: Final = 72  # simulations of one action, which have by then met nearly every roll
 _MOST_ACTIONS: Final = 100  # in a simulation, for a game whose turns may not end
 _MOST_REMEMBERED: Final = 1 << 16
 
@@ -69,7 +65,8 @@ def decide(
         for edge in range(0 if simulation.made else ahead.edges[0, SIBLINGS]):
             action, behind = ahead.edges[edge, ACTION], ahead.ratings[best] - ahead.ratings[edge]
             work.mask[action], work.ratings[action] = behind < _HOPELESS, -behind * _LOGIT
-    if 0 < simulation.made < _MOST_ACTIONS and simulation.turn < simulation.horizon:
+    horizon = simulation.horizon + (simulation.number > _DEEPER_AFTER)
+    if 0 < simulation.made < _MOST_ACTIONS and simulation.turn < horizon:
         return int(entry[BEST_ACTION])
     for seat in range(players):
         slot.totals[OUTCOME, seat] = entry[RETURNS + seat]
@@ -92,37 +89,7 @@ def back_up(tree: Tree, simulation: Simulation, returns: Array) -> None:
     """No simulation learns from another."""
 
 
-class AfterstateSearch(Searcher[Tree]):
-    evaluator = sys.modules[__name__]
-    gains_from_batches = False
-
-    def __init__(
-        self, policy: ValueNetwork, encoder: str, simulations: int, seed: int | None
-    ) -> None:
-        super().__init__(seed)
-        self.policy, self.encoder = policy, encoder
-        self._simulations = check_whole("simulations", simulations, 1, MOST_SIMULATIONS)
-        self.trust, self.turns, self.most = 1.0, 1, 8
-
-    def identity(self) -> Identity:
-        return Identity([self.policy, self.encoder, self._simulations])
-
-    def _settings(self, game: Game) -> SearchSettings:
-        self.policy.check_players("the policy", game.players)
-        return SearchSettings(
-            simulations=self._simulations,
-            turns=self.turns,
-            exploration=0.0,
-            lanes=1,
-            most_candidates=self.most,
-            uses_priors=True,
-            trust=self.trust,
-        )
-
-    def _knowledge(self, game: Game) -> dict[str, Any]:
-        return globals_for(game, self.encoder)
-
-    def _new_tree(self, game: Game, settings: SearchSettings, searches: int) -> Tree:
-        room = min(settings.simulations * 4, _MOST_REMEMBERED)
-        known = np.zeros((table.rows_for(room), RETURNS + game.players))
-        return Tree(lookahead.new_tree(game, self.policy), known, np.array([room]))
+def new_tree(game: Game, network: ValueNetwork, simulations: int) -> Tree:
+    room = min(4 * simulations, _MOST_REMEMBERED)
+    known = np.zeros((table.rows_for(room), RETURNS + game.players))
+    return Tree(lookahead.new_tree(game, network), known, np.array([room]))

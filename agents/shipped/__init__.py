@@ -14,20 +14,16 @@ from meeplezoo.envs.core.game import Game
 class Expert(NamedTuple):
     simulations: int
     tuning: Tuning = UNTUNED
-    suffix: str = "-expert"  # of its network's file
 
 
-_EXPERTS: Final = {
-    "covenstead-v0": Expert(128, Tuning(trust=6.0, evaluation_share=0.3)),
-    "hununga-v0": Expert(64),
+_LOOKING_AHEAD: Final = {"covenstead-v0": Expert(96), "hununga-v0": Expert(96)}
+_EXPERTS: Final = _LOOKING_AHEAD | {
     "viginti-v0": Expert(32),
     "wiraqocha-v0": Expert(48, Tuning(turns=0)),  # whose turns have dozens of decisions
 }
-# With more seats, values differ less, and depend more on how the other seats happen to play.
-_MULTIPLAYER: Final = Tuning(trust=20.0, evaluation_share=0.5)
 _MULTIPLAYER_EXPERTS: Final = _EXPERTS | {
-    "covenstead-v0": Expert(128, _MULTIPLAYER, "-multiplayer"),
-    "viginti-v0": Expert(96, _MULTIPLAYER),
+    # With more seats, values differ less, and depend more on how the other seats happen to play.
+    "viginti-v0": Expert(96, Tuning(trust=20.0, evaluation_share=0.5)),
     "wiraqocha-v0": Expert(24),
 }
 
@@ -59,7 +55,12 @@ def expert_of(game: Game) -> Expert:
 
 
 def expert_file(game: Game) -> AbstractContextManager[Path]:
-    return _file(game, expert_of(game).suffix)
+    return _file(game, "-expert")
+
+
+def selfplay_file(game: Game) -> AbstractContextManager[Path]:
+    """The strongest network that the algorithm "selfplay" can start from."""
+    return _file(game, "-suite-1" if game.id in _LOOKING_AHEAD else "-expert")
 
 
 def _file(game: Game, suffix: str) -> AbstractContextManager[Path]:

@@ -14,7 +14,7 @@ from meeplezoo.cli import benchmark, compare, dataset, demo, games, play, replay
 from meeplezoo.cli.arguments import import_users
 from meeplezoo.cli.compile import compile_games
 from meeplezoo.envs.kit.errors import CompileError, MissingExtraError
-from meeplezoo.training.reporting.display import printable
+from meeplezoo.envs.rendering.names import printable
 
 app = App(
     name="meeplezoo",

@@ -9,9 +9,9 @@ from cyclopts import Parameter
 from rich.console import Console
 
 from meeplezoo.cli.arguments import Whole, name_and_agent
+from meeplezoo.envs.rendering.names import printable
 from meeplezoo.envs.storage.files import numbered
 from meeplezoo.training.benchmark import running
-from meeplezoo.training.reporting.display import printable
 
 
 def benchmark(

@@ -9,7 +9,8 @@ from cyclopts import Parameter
 from meeplezoo import training
 from meeplezoo.cli.arguments import GameName, Options, Players, Seed, Whole, game_options
 from meeplezoo.envs.core.game import load_game
-from meeplezoo.training.reporting.display import printable, reuse_remarks
+from meeplezoo.envs.rendering.names import printable
+from meeplezoo.training.reporting.display import reuse_remarks
 
 
 def compare(

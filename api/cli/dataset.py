@@ -7,10 +7,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from meeplezoo.envs.kit.errors import counted, quoted
+from meeplezoo.envs.rendering.names import printable
 from meeplezoo.training.datasets.arrays import write_npz
 from meeplezoo.training.datasets.episodes import ObservedGames
 from meeplezoo.training.datasets.minari_files import write_minari
-from meeplezoo.training.reporting.display import printable
 
 
 def dataset(

@@ -8,10 +8,10 @@ from cyclopts import Parameter
 
 from meeplezoo.cli.arguments import Whole
 from meeplezoo.envs.kit.errors import quoted
+from meeplezoo.envs.rendering.names import printable
 from meeplezoo.envs.storage.files import numbered
 from meeplezoo.play.replays import write_replay
 from meeplezoo.training import load_tournament
-from meeplezoo.training.reporting.display import printable
 
 
 def replay(

@@ -20,7 +20,7 @@ from meeplezoo.cli.arguments import (
 )
 from meeplezoo.envs.core.game import load_game
 from meeplezoo.envs.kit.errors import quoted
-from meeplezoo.training.reporting.display import printable
+from meeplezoo.envs.rendering.names import printable
 
 
 def tournament(

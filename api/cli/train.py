@@ -12,7 +12,7 @@ from meeplezoo import training
 from meeplezoo.agents.loading import given_once, parse_value
 from meeplezoo.cli.arguments import GameName, Options, Players, assignments, game_options
 from meeplezoo.envs.core.game import load_game
-from meeplezoo.training.reporting.display import printable
+from meeplezoo.envs.rendering.names import printable
 from meeplezoo.training.runs.algorithms import ALGORITHMS, OWN_NETWORK
 from meeplezoo.training.runs.configuring import own_names, settings_in
 from meeplezoo.training.runs.settings import SETTINGS, TrainConfig

@@ -18,7 +18,7 @@ from meeplezoo.envs.core.state import plain_name
 from meeplezoo.envs.core.view import View
 from meeplezoo.envs.kit.drawing import matching
 from meeplezoo.envs.rendering.log import Line
-from meeplezoo.training.reporting.display import printable
+from meeplezoo.envs.rendering.names import printable
 
 _LOG_STYLES: Final = {"moves": "", "rolls": "dim", "event": "bold"}
 

@@ -61,8 +61,8 @@ class Encoding:
         derived: Fields after the summary that follow from the others, such as previews of the
             actions. A network reads them only as rows.
         move_ends: Compiled `(pos, config)`. It says whether a move is complete, although the same
-            seat chooses again. The algorithm "td" looks ahead to such positions, and values them.
-            By default a move goes on until chance or another seat is to move.
+            seat chooses again. The algorithm "td" values such positions. By default a move goes on
+            until chance or another seat is to move.
 
     Example:
         >>> def write(pos, config, seat, out):

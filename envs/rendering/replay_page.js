@@ -95,10 +95,10 @@ function listMoves() {
 }
 
 function listSeats() {
-  game.seats.forEach(({ name, token }, seat) => {
+  game.seats.forEach(({ name, label, token }, seat) => {
     const row = byId("seats").appendChild(document.createElement("li"));
     row.innerHTML = `<svg viewBox="-13 -13 26 26" width="22" height="22">${token}</svg>`;
-    row.append(name || `player_${seat}`);
+    row.append(label || `player_${seat}`);
     row.title = name;
   });
   for (const { seat } of game.views) {

@@ -19,6 +19,7 @@ from meeplezoo.envs.core.state import State
 from meeplezoo.envs.kit.drawing import style
 from meeplezoo.envs.kit.layout import CHANCE
 from meeplezoo.envs.rendering import log
+from meeplezoo.envs.rendering.names import short_names
 
 
 class Frame(NamedTuple):
@@ -121,8 +122,14 @@ def _data(
         view["moves"] = [[*one.move, one.seat] for one in told]
         view["events"] = [[[log.seat_of(e), e.text] for e in one.events if e.text] for one in told]
         view["points"] = log.points(end, told, view["seat"])
+    labels = short_names(names)
     seats = [
-        {"name": name, "colour": style.seat_colour(seat), "token": style.token(seat, 0, 0, 9)}
+        {
+            "name": name,
+            "label": labels[name],
+            "colour": style.seat_colour(seat),
+            "token": style.token(seat, 0, 0, 9),
+        }
         for seat, name in enumerate(names)
     ]
     return {

@@ -6,7 +6,6 @@ import meeplezoo as mz
 from meeplezoo.agents.shipped import expert_of
 from meeplezoo.training import TrainConfig
 from meeplezoo.training.runs.configuring import games_of, load_start
-from meeplezoo.training.tournaments.checksums import checksum
 
 from catalogue import SHOWCASES, SMALL_BOARD
 from helpers import ROOT, random_states, run_python
@@ -27,13 +26,20 @@ def test_each_is_small_and_has_a_recipe_for_all_player_counts(name):
 def test_each_expert_is_small_and_is_the_network_of_a_recipe_for_all_player_counts(name):
     game = mz.load_game(name)
     assert max(path.stat().st_size for path in SHIPPED.glob(f"{game.id}-*.npz")) < 5_000_000
-    paths = sorted(SHIPPED.glob(f"{game.id}-expert-*.toml"))
+    paths = sorted(SHIPPED.glob(f"{game.id}-expert*.toml"))
     stages = [TrainConfig(**tomllib.loads(path.read_text("utf-8"))) for path in paths]
     recipe, counts = stages[0], set(game.definition.players)
     for stage in stages:
         assert {one.players for one in games_of(game, stage)[0]} == counts
-    shape = load_start(game, TrainConfig(algorithm="selfplay", start_from="expert")).settings
-    assert (shape["hidden"], shape["row_hidden"]) == (list(recipe.hidden), list(recipe.row_hidden))
+    shape = load_start(game, TrainConfig(algorithm=recipe.algorithm, start_from="expert")).settings
+    for name in shape.keys() - {"encoder"}:
+        assert shape[name] == list(getattr(recipe, name))
+
+
+@pytest.mark.parametrize("name", SHOWCASES)
+def test_selfplay_can_start_from_the_expert_of_any_game(name):
+    config = TrainConfig(algorithm="selfplay", start_from="expert")
+    assert load_start(mz.load_game(name), config).settings["encoder"] == "tactical"
 
 
 @pytest.mark.parametrize(
@@ -53,15 +59,6 @@ def test_the_expert_searches_unless_it_has_no_simulations(name, options):
     assert 0 < searched.visits.sum() <= expert_of(game).simulations
     assert alone.visits is None
     assert alone.values.shape == (game.players,)
-
-
-def test_covenstead_has_one_network_for_two_players_and_another_for_more():
-    two, *more = (
-        checksum(mz.load_agent("expert:simulations=0", mz.load_game("covenstead", players=count)))
-        for count in range(2, 6)
-    )
-    assert len(set(more)) == 1
-    assert two not in more
 
 
 def test_a_game_of_your_own_has_no_expert():

@@ -12,6 +12,7 @@ from typing import Final
 import numpy as np
 
 from meeplezoo.envs.kit.errors import MissingExtraError, check_choice, quoted
+from meeplezoo.envs.rendering.names import printable
 from meeplezoo.envs.storage import folders
 from meeplezoo.envs.storage.files import read_json, write_json
 from meeplezoo.training.benchmark import suite
@@ -29,7 +30,7 @@ from meeplezoo.training.benchmark.policies import (
 from meeplezoo.training.benchmark.result import BenchmarkResult
 from meeplezoo.training.benchmark.runs import FORMAT, Match, Run, read_runs
 from meeplezoo.training.benchmark.tables import Tables
-from meeplezoo.training.reporting.display import printable, progress_meter
+from meeplezoo.training.reporting.display import progress_meter
 from meeplezoo.training.reporting.shares import shares_of_win
 from meeplezoo.training.responses import best_response
 from meeplezoo.training.tournaments.entrants import check_name, new_entrant

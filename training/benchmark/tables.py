@@ -7,11 +7,11 @@ from typing import Final, TypedDict
 
 import numpy as np
 
+from meeplezoo.envs.rendering.names import short_names
 from meeplezoo.training.benchmark import statistics
 from meeplezoo.training.benchmark.opponents import OPPONENTS
 from meeplezoo.training.benchmark.runs import Run
 from meeplezoo.training.benchmark.suite import TASKS
-from meeplezoo.training.reporting.names import short_names
 
 ALL: Final = "all"
 

@@ -11,11 +11,11 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from meeplezoo.envs.rendering.names import name_remarks, printable, short_names
 from meeplezoo.training.benchmark import suite
 from meeplezoo.training.benchmark.tables import ALL, Score, Tables
 from meeplezoo.training.reporting import latex as tex
-from meeplezoo.training.reporting.display import printable, reuse_remarks
-from meeplezoo.training.reporting.names import name_remarks, short_names
+from meeplezoo.training.reporting.display import reuse_remarks
 
 _MOST_PAIRS: Final = 10
 _LATEX_LINE: Final = 88  # characters of agents' columns, which shrink a table to about 7 points

@@ -36,7 +36,7 @@ class Estimates(NamedTuple):
 
     Attributes:
         log_shares: Shaped (n, seats): the log of each seat's expected share of the pot, which
-            without stakes is its chance to win. A seat's outcome is `floor * (1 - players * share)`.
+            without stakes is its chance to win. Its outcome is `floor * (1 - players * share)`.
         gains: Shaped (n, seats): how much each seat's lead is expected to grow.
         penalty: A number to add to the loss, which keeps the network's units alive.
     """

@@ -7,8 +7,7 @@ from typing import Final
 
 from meeplezoo.envs.kit.drawing import INK, WHITE, circle, line, polygon, rect, text
 from meeplezoo.envs.kit.drawing.shapes import element, framed
-from meeplezoo.training.reporting.display import printable
-from meeplezoo.training.reporting.names import short_names
+from meeplezoo.envs.rendering.names import printable, short_names
 
 # Okabe and Ito's colours, which most people with colour blindness can tell apart.
 COLOURS: Final = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")

@@ -11,11 +11,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, Ti
 from rich.table import Column
 
 from meeplezoo.envs.kit.errors import counted
-
-
-def printable(text: str) -> str:
-    """The text with line breaks, escape codes and other control characters spelt out."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+from meeplezoo.envs.rendering.names import printable
 
 
 def reuse_remarks(games: int) -> list[str]:

@@ -5,7 +5,7 @@
 import unicodedata
 from typing import Final
 
-from meeplezoo.training.reporting.display import printable
+from meeplezoo.envs.rendering.names import printable
 
 _GREEK: Final = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "

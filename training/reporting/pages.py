@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 from typing import Final
 
-from meeplezoo.training.reporting.display import printable
-from meeplezoo.training.reporting.names import shortened, words_of
+from meeplezoo.envs.rendering.names import printable, shortened, words_of
 
 _POLICY: Final = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 

@@ -165,14 +165,22 @@ _TD_IN_ANY_GAME: Final[Settings] = {
     "rollout_steps": 32,
     "batch_size": 256,
     "epochs": 1,
-    "learning_rate": 0.003,
+    "learning_rate": 0.005,
     "gamma": 1.0,
     "gae_lambda": 0.6,
     "noise": 0.01,
     "exploitability_games": 2000,
 }
 _TD: Final[Mapping[str, Settings]] = {
-    "covenstead": {"score_bonus": 0.05},
+    "covenstead": {"score_bonus": 0.05, "noise": 0.03},
+    "hununga": {"num_envs": 256, "batch_size": 512, "score_bonus": 0.05, "noise": 0.05},
+    "viginti": {"score_bonus": 0.1},
+    "wiraqocha": {
+        "longest_game": 400,
+        "score_bonus": 0.02,
+        "move_cost": 0.007,
+        "gae_lambda": 0.7,  # its secrets seldom decide a game
+    },
 }
 # An unknown network is deeper and slower than ours, so it takes shorter steps, and more of them.
 OWN_NETWORK: Final[Settings] = {

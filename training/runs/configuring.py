@@ -20,8 +20,9 @@ from meeplezoo.agents.loading import (
 from meeplezoo.agents.networks.network import Network, StoredNetwork, Weights
 from meeplezoo.agents.networks.policy import PolicyAgent
 from meeplezoo.agents.networks.policy_file import name_of_code
-from meeplezoo.agents.search.by_afterstates import AfterstateSearch
+from meeplezoo.agents.search.afterstates import AfterstateSearch
 from meeplezoo.agents.search.network import SearchAgent
+from meeplezoo.agents.shipped import selfplay_file
 from meeplezoo.envs.core.encoders import CompiledEncoder
 from meeplezoo.envs.core.game import Game, load_game, load_option_sets
 from meeplezoo.envs.core.stamp import check_options, check_stamp
@@ -285,7 +286,11 @@ def load_start(game: Game, config: TrainConfig) -> Start:
     if config.network is not None and "network" not in split_options(spec)[1]:
         options["network"] = config.network
     try:
-        agent = load_agent(spec, game, 0, **options)
+        if split_options(spec)[0] == "expert" and not config.afterstates:
+            with selfplay_file(game) as path:
+                agent = load_agent(path, game, 0, **options)
+        else:
+            agent = load_agent(spec, game, 0, **options)
     except ValueError as error:
         raise ValueError(f"start_from: {error}") from None
     if isinstance(agent, AfterstateAgent | AfterstateSearch) != config.afterstates:

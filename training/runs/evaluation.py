@@ -21,8 +21,8 @@ from meeplezoo.envs.core.stamp import stamp
 from meeplezoo.envs.kit.errors import counted, quoted
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.randomness import derive_seed, new_streams
+from meeplezoo.envs.rendering.names import printable
 from meeplezoo.envs.storage.files import write_json
-from meeplezoo.training.reporting.display import printable
 from meeplezoo.training.reporting.shares import mean_payoff, payoff_text, shares_of_win, wilson
 from meeplezoo.training.runs.checkpoints import Checkpoint
 from meeplezoo.training.runs.curve import Point, label_of, result_of

@@ -112,15 +112,16 @@ class TrainConfig:
         player_counts: Share the games among these numbers of players. A number may repeat.
         option_sets: Up to 10,000 sets of the game's options. Each new game draws one, and each is
             played at each of `player_counts`.
-        longest_game: For 'selfplay': abandon games that near this many moves for each player, so
-            that stalled ones do not fill the batch. 0 abandons none.
+        longest_game: For 'selfplay' and 'td': abandon games that near this many moves for each
+            player, so that stalled ones do not fill the batch. 0 abandons none.
         snapshots: How many snapshots are taken for 'past', evenly over the run.
         league_size: How many of the latest snapshots are kept.
         reward: 'outcome' rewards the result of the game, and 'score' each change in the scores.
         score_bonus: This fraction of the 'score' reward is added to the reward.
         move_cost: What each step costs, so that no seat gains by stalling. With 'selfplay', every
             seat pays it.
-        start_from: For 'selfplay': a policy's file or a shipped agent, to start with its weights.
+        start_from: For 'selfplay' and 'td': a policy's file or a shipped agent, to start with its
+            weights.
         teacher: For 'ppo': the agent to imitate first.
         imitation_steps: For 'ppo': learn the teacher's choices for this many of the steps.
         encoder: What the network sees: the name of an encoding, or your own encoder.

@@ -24,8 +24,9 @@ from meeplezoo.envs.core.agent import Agent
 from meeplezoo.envs.kit.errors import quoted
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.randomness import derive_seed
+from meeplezoo.envs.rendering.names import printable
 from meeplezoo.envs.storage.files import side_file
-from meeplezoo.training.reporting.display import printable, progress_meter
+from meeplezoo.training.reporting.display import progress_meter
 from meeplezoo.training.reporting.shares import payoff_text
 from meeplezoo.training.runs.checkpoints import Checkpoint, Snapshot, plain_copy, save_checkpoint
 from meeplezoo.training.runs.curve import Point, result_of, write_curve

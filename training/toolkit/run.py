@@ -114,9 +114,11 @@ class Run:
         self._share_network()
         while self._processes.of_each(tracker.goes_on)[0]:
             seed = derive_seed(tracker.rollout_seed, self.rank)
-            has_past = PAST in self.config.opponent
-            past = self.frozen(draw_past(tracker.run.league, seed)) if has_past else None
-            self.games.begin_rollout(past and agent_for(past, self.config.encoder, 0), seed)
+            past = None
+            if PAST in self.config.opponent:
+                network = self.frozen(draw_past(tracker.run.league, seed))
+                past = agent_for(network, self.config.encoder, 0)
+            self.games.begin_rollout(past, seed)
             self._generators.seed(seed)
             self._metrics = {}
             yield tracker.progress

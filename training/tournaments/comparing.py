@@ -14,7 +14,8 @@ from meeplezoo.agents.luck import Judge, judge_for
 from meeplezoo.envs.core.game import Game, load_for
 from meeplezoo.envs.kit.errors import check_whole, counted, quoted
 from meeplezoo.envs.kit.layout import Array
-from meeplezoo.training.reporting.display import printable, progress_meter
+from meeplezoo.envs.rendering.names import printable
+from meeplezoo.training.reporting.display import progress_meter
 from meeplezoo.training.reporting.shares import Interval, payoff_text
 from meeplezoo.training.tournaments.hosting import Host
 from meeplezoo.training.tournaments.results.adjusted import less_luck, luck_of_batch

@@ -17,9 +17,9 @@ from urllib.parse import urlsplit
 from werkzeug import Request, Response, exceptions, serving
 
 from meeplezoo.envs.kit.errors import check_whole, quoted
+from meeplezoo.envs.rendering.names import printable
 from meeplezoo.play import prompts
 from meeplezoo.play.browser.table import StaleError, Table
-from meeplezoo.training.reporting.display import printable
 
 MOST_BYTES: Final = 1024
 _MOST_ACTIONS: Final = 16

@@ -11,11 +11,11 @@ from meeplezoo.envs.core import picture
 from meeplezoo.envs.core.view import state_behind
 from meeplezoo.envs.kit.drawing import style
 from meeplezoo.envs.rendering import log, replay_page
+from meeplezoo.envs.rendering.names import printable
 from meeplezoo.play import prompts
 from meeplezoo.play.match import Match
 from meeplezoo.play.record_file import RecordFile
 from meeplezoo.play.review import review
-from meeplezoo.training.reporting.display import printable
 
 _LONGEST_POLL: Final = 20.0
 

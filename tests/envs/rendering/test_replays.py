@@ -16,8 +16,16 @@ def secretive():
     return play_randomly(mz.load_game("wiraqocha", players=3, max_turns=4).new_state(3))
 
 
+def test_long_names_are_shown_by_the_parts_that_differ(tmp_path, hununga):
+    names = [f"runs/hununga/selfplay_lr{rate}_entropy0.01/seed0/policy.npz" for rate in ("1", "2")]
+    page = mz.write_replay(hununga.new_state(0).record() | {"names": names}, tmp_path / "g.html")
+    seats = data_of(page.read_text("utf-8"))["seats"]
+    assert [seat["label"] for seat in seats] == ["…lr1…", "…lr2…"]
+    assert [seat["name"] for seat in seats] == names
+
+
 def test_the_page_in_a_browser(tmp_path, secretive):
-    names = ["</script><img src=x onerror=alert(1)>", "b", "c"]
+    names = ["</script><img onerror=f()>", "b", "c"]
     record = secretive.record() | {"names": names}
     count = len(record["moves"])
     first_side = next(n for n, name in enumerate(record["moves"], 1) if name.startswith("disc"))

@@ -13,13 +13,13 @@ import pytest
 from rich.console import Console
 
 import meeplezoo as mz
+from meeplezoo.envs.rendering.names import short_names
 from meeplezoo.training import load_benchmark
 from meeplezoo.training.benchmark import folder, suite
 from meeplezoo.training.benchmark.runs import read_runs
 from meeplezoo.training.benchmark.tables import Tables
 from meeplezoo.training.reporting import charts
 from meeplezoo.training.reporting.display import progress_meter
-from meeplezoo.training.reporting.names import short_names
 
 from browser import chromium
 from helpers import ROOT

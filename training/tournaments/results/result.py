@@ -9,8 +9,8 @@ from rich.console import RenderableType
 from meeplezoo.envs.core.history import play_logged
 from meeplezoo.envs.core.state import State
 from meeplezoo.envs.kit.errors import check_whole, quoted
+from meeplezoo.envs.rendering.names import short_names
 from meeplezoo.training.reporting.display import plain_text
-from meeplezoo.training.reporting.names import short_names
 from meeplezoo.training.tournaments.results import standings, terminal
 from meeplezoo.training.tournaments.results.adjusted import Luck, adjusted_results
 from meeplezoo.training.tournaments.results.archive import Archive

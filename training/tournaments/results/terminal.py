@@ -12,8 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from meeplezoo.envs.core.game import Game
-from meeplezoo.training.reporting.display import printable, reuse_remarks
-from meeplezoo.training.reporting.names import name_remarks
+from meeplezoo.envs.rendering.names import name_remarks, printable
+from meeplezoo.training.reporting.display import reuse_remarks
 from meeplezoo.training.reporting.shares import payoff_text
 from meeplezoo.training.tournaments.results.standings import Pair, Rating
 

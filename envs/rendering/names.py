@@ -1,17 +1,20 @@
-"""Short names for tables and charts, made of the parts in which long names differ."""
+"""Users' names as they are shown: as plain text, and cut to the parts in which they differ."""
 
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Final
 
-from meeplezoo.training.reporting.display import printable
-
 # A number stays with the word before it, as in lr3e-4, entropy0.01 and batch_4096.
 _BREAK: Final = re.compile(
     r"(?<=[/\\])|(?<=.…)|(?<=, )|(?<=[-_.:,])(?![\d ])|(?<=\D )(?!\d)|(?<=[a-z])(?=[A-Z][a-z])"
 )
 _SEPARATORS: Final = "/\\-_.:, "
+
+
+def printable(text: str) -> str:
+    """The text with line breaks, escape codes and other control characters spelt out."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def words_of(name: str) -> list[str]:
