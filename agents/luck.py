@@ -13,6 +13,8 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from meeplezoo.agents.loading import AgentSpec, load_agent, name_of
+from meeplezoo.agents.shipped import load_suite_network
+from meeplezoo.envs.core.agent import Agent
 from meeplezoo.envs.core.built_in_agent import BuiltInAgent, Decisions
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.core.inner_batch import InnerBatch
@@ -40,9 +42,18 @@ def judge_for(luck: bool | AgentSpec, game: Game) -> Judge | None:
     """For True it is the expert's network, if there is one. A game without chance needs none."""
     if isinstance(luck, bool | np.bool_):
         with contextlib.suppress(ValueError):
-            return judge_for(EXPERTS_VALUES, game) if luck else None
+            return _default_judge(game) if luck else None
         return None
-    agent, name = load_agent(luck, game, 0), name_of(luck)
+    return _checked_judge(name_of(luck), load_agent(luck, game, 0), game)
+
+
+def _default_judge(game: Game) -> Judge | None:
+    if game.id == "hununga-v0":  # whose expert would look ahead after each of 21 rolls
+        return _checked_judge("expert network", load_suite_network(game), game)
+    return judge_for(EXPERTS_VALUES, game)
+
+
+def _checked_judge(name: str, agent: Agent, game: Game) -> Judge | None:
     try:
         if not isinstance(agent, BuiltInAgent):
             raise NoValuesError
@@ -50,7 +61,7 @@ def judge_for(luck: bool | AgentSpec, game: Game) -> Judge | None:
     except NoValuesError:
         raise ValueError(
             f"{quoted(name)} has no values for {game.players} players, by which to measure luck: "
-            "name a search, or a policy that self-play trained at this table"
+            "name a search, or a policy that 'selfplay' or 'td' trained at this table"
         ) from None
     return Judge(name, agent) if game.num_outcomes else None
 

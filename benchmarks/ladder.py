@@ -8,11 +8,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import gnu_backgammon
+
 import meeplezoo as mz
 from meeplezoo.agents.search.mcts import evaluation_for
 from meeplezoo.agents.shipped import expert_file, expert_of
 
-from matches import NETWORK, match, milliseconds, pig, response, train_pig, truncated
+from matches import (
+    BACKGAMMON_SECONDS,
+    NETWORK,
+    match,
+    milliseconds,
+    pig,
+    response,
+    td_in_backgammon,
+    td_in_carcassonne,
+    td_in_covenstead,
+    train_pig,
+    truncated,
+)
 from pages import rewrite, table
 
 PAGE = Path(__file__).parent.parent / "docs" / "baselines.md"
@@ -102,6 +116,14 @@ def experts_costs() -> Rows:
     yield row("File size, MB", megabytes)
 
 
+def values_from_nothing() -> Rows:
+    network = "the benchmark's `expert network`, from 88 minutes of self-play"
+    yield ["plain Carcassonne, 5 minutes", network, partial(td_in_carcassonne)]
+    yield ["Covenstead, 1 minute", '`"ppo"` after 5 minutes', partial(td_in_covenstead)]
+    rival = "GNU Backgammon 1.07 at 0 plies, in single games"
+    yield [f"backgammon, {BACKGAMMON_SECONDS // 60} minutes", rival, partial(td_in_backgammon)]
+
+
 def others(tables: dict[str, int], pairs: tuple[tuple[str, str], ...]) -> Rows:
     for agent, opponent in pairs:
         cells = (short_match(name, agent, opponent, players) for name, players in tables.items())
@@ -125,6 +147,7 @@ def tables() -> Iterator[tuple[str, str, Any]]:
     headings = "Game|Options|An even share|`expert` against `mcts`"
     yield "The expert in other set-ups", headings, expert_elsewhere()
     yield "The expert's costs", f"|{games}", experts_costs()
+    yield "Values from nothing", '`"td"` on one core|Against|Share of wins', values_from_nothing()
     rows = [[count, partial(pig, train_pig(), count)] for count in (0, 64)]
     yield "Pig to 100", "Simulations|Against perfect play", rows
     rows = others(dict.fromkeys(GAMES, 2), OTHER_AGENTS)
@@ -144,6 +167,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workers", type=int, default=2)
     workers, began = parser.parse_args().workers, time.perf_counter()
+    if not gnu_backgammon.program():
+        parser.error("the ladder needs GNU Backgammon, which is Debian's package gnubg")
     # This takes the agents' times, while nothing else runs.
     planned = [(title, headings, list(rows)) for title, headings, rows in tables()]
     cells = [one for *_, rows in planned for line in rows for one in line if callable(one)]

@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gnu_backgammon import GnuBackgammon
 
 import meeplezoo as mz
+from meeplezoo.agents.shipped import load_suite_network
 from meeplezoo.training.reporting.shares import wilson
 from meeplezoo.training.responses import best_response
 
 import perfect_pig
+import workloads  # noqa: F401 (registers backgammon)
 
 KEPT = Path(__file__).parent.parent / "build" / "ladder"
 SEED = 2027  # no recipe trains on it, and no network was chosen by it
@@ -24,7 +27,8 @@ WIDTHS = {
     "covenstead": (0.02, 0.12, 0.12),
     "wiraqocha": (0.04, 0.21, 0.21),
 }
-PIG_WIDTH = 0.015
+PIG_WIDTH, TD_WIDTH = 0.015, 0.04
+BACKGAMMON_SECONDS = 600
 
 
 def match(name: str, agent: str, opponent: str, **options: Any) -> str:
@@ -49,12 +53,37 @@ def pig(path: Path, simulations: int) -> str:
     return _compared("pig", *agents, PIG_WIDTH, path, 200, goal=perfect_pig.GOAL)
 
 
+def trained(name: str, algorithm: str, seconds: int, **options: Any) -> str:
+    """The last policy of a run with the defaults."""
+    out = _folder(name, algorithm, seconds, options)
+    settings = {"algorithm": algorithm, "seconds": seconds, "evaluations": 0} | options
+    return str(mz.training.train(name, out=out, resume=True, progress=False, **settings))
+
+
+def td_in_carcassonne() -> str:
+    agent, game = trained("covenstead", "td", 300, ritual=False), mz.load_game("covenstead")
+    rival = load_suite_network(game)
+    return _compared("covenstead", agent, rival, TD_WIDTH, False, 200, ritual=False)
+
+
+def td_in_covenstead() -> str:
+    agents = trained("covenstead", "td", 60), trained("covenstead", "ppo", 300)
+    return _compared("covenstead", *agents, TD_WIDTH, False, 200)
+
+
+def td_in_backgammon() -> str:
+    agent, rival = trained("backgammon", "td", BACKGAMMON_SECONDS), GnuBackgammon()
+    return _compared("backgammon", agent, rival, TD_WIDTH, agent, 100)
+
+
 def _compared(
     name: str, agent: str, opponent: Any, width: float, luck: Any, batch_size: int, **options: Any
 ) -> str:
     """The agent holds one seat, and the opponent all the others."""
     began, margin = time.perf_counter(), width * 2 / 3
-    folder = _folder(name, Path(agent).name, opponent if isinstance(opponent, str) else "", options)
+    folder = _folder(
+        name, *(Path(one).name for one in (agent, opponent) if type(one) is str), options
+    )
     precision = {"width": width, "margin": margin, "games": 200_000, "batch_size": batch_size}
     found = mz.compare(
         name,

@@ -32,6 +32,7 @@ MADE_BY_US |= {"TournamentResult", "Agent", "Encoder", "BaseConfig", "BasePositi
 MADE_BY_US |= {"Analysis", "CompactObservation", "BenchmarkResult", "ParallelEnv", "TextEnv"}
 MADE_BY_US |= {"VectorEnv", "Dataset", "Comparison"}
 MADE_BY_US |= {"ActionDistribution", "Decisions", "Games", "Outputs", "Returns", "Run", "Step"}
+MADE_BY_US |= {"Estimates", "Plans", "Positions"}
 
 
 def parameters(function):

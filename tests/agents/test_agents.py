@@ -174,8 +174,9 @@ def test_a_policy_may_rule_out_some_legal_actions_and_not_all(hununga):
 
 
 @pytest.mark.parametrize("name", ["ppo", "expert:simulations=2"])
-def test_a_network_plays_on_one_thread_and_leaves_the_users_setting(hununga, name):
-    agent, seen, relu = mz.load_agent(name, hununga), set(), network._relu
+def test_a_network_plays_on_one_thread_and_leaves_the_users_setting(name):
+    game = mz.load_game("viginti")
+    agent, seen, relu = mz.load_agent(name, game), set(), network._relu
 
     def threads():
         return {one["num_threads"] for one in threadpool_info() if "numpy" in one["filepath"]}
@@ -184,5 +185,5 @@ def test_a_network_plays_on_one_thread_and_leaves_the_users_setting(hununga, nam
         threadpool_limits(2, "blas"),
         mock.patch.object(network, "_relu", lambda values: seen.update(threads()) or relu(values)),
     ):
-        agent.analyze(hununga.new_state(0).view())
+        agent.analyze(game.new_state(0).view())
         assert (seen, threads()) == ({1}, {2})

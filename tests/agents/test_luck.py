@@ -11,7 +11,7 @@ from meeplezoo.training.tournaments.results.adjusted import less_luck, measure_l
 
 import leduc  # noqa: F401 (registers the game)
 import toys  # noqa: F401
-from helpers import play
+from helpers import ROOT, play
 
 
 class Superstitious(BuiltInAgent):
@@ -85,7 +85,8 @@ def test_a_sweep_less_its_luck_still_allows_for_three_losses():
 
 
 def test_a_tournament_adds_adjusted_shares_also_afterwards_and_changes_no_game(tmp_path, command):
-    entrants, out = ["ppo", "expert:simulations=0"], tmp_path / "t"
+    network = ROOT / "agents" / "shipped" / "hununga-v0-suite-1.npz"
+    entrants, out = ["ppo", f"{network}:greedy=true"], tmp_path / "t"
     plain = mz.tournament("hununga", entrants, games=300, out=out)
     adjusted = mz.tournament("hununga", entrants, games=300, luck=True)
     assert adjusted.games == plain.games

@@ -74,7 +74,7 @@ _Encoder = Annotated[
 _Algorithm = Annotated[
     str | Learn,
     CheckedBy(_algorithm),
-    " or ".join(map(repr, ALGORITHMS)) + ", a function, or MODULE:FUNCTION",
+    ", ".join(map(repr, ALGORITHMS)) + ", a function, or MODULE:FUNCTION",
 ]
 _Network = Annotated[
     Callable[..., Any] | str | None, CheckedBy(_network), "a torch module's class, or MODULE:CLASS"

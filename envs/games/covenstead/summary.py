@@ -41,7 +41,6 @@ from meeplezoo.envs.games.covenstead.prospects import (
 from meeplezoo.envs.games.covenstead.tiles import (
     CENTRE,
     CITY,
-    CLOISTER,
     FACING_PORT,
     FIELD,
     HALF_EDGE,
@@ -63,7 +62,8 @@ from meeplezoo.envs.kit import (
 )
 from meeplezoo.envs.kit.lean import compiled, compiled_apart
 
-# For each kind of feature. Points count only where the seat has the most meeples.
+# For each kind of feature. Points count only where the seat has the most meeples. A field counts as
+# returning while it is open, and its next points are the most that it could still get.
 STAKES: Final = ones(
     "meeples returning idle trapped next_returning behind "
     "points likely next_points hopeless one_gap two_gaps gaps exposed shared safe"
@@ -93,16 +93,23 @@ _BOUND: Final = 8.0
 
 
 class Odds(NamedTuple):
-    """For each claimed feature."""
-
+    claimed: Array  # the roots of the features that hold meeples
+    # For each of those
     finished: Array  # the chance that it ever is
     wait: Array  # for that, as a share of the rest of the game
     next_tile: Array  # the chance that the next tile ends it in its last gap
+    # By root
+    cities: Array  # a rougher chance to be finished, which also unclaimed cities have
+
+
+@compiled
+def add_to(out: Array, at: int, amount: float) -> None:
+    out[at] += np.float32(amount)  # so that sums round alike uncompiled
 
 
 @compiled
 def chance_to_draw(tiles: float, seats: int, players: int) -> float:
-    """That one of so many seats draws one of the tiles in time, and can spare it."""
+    """Roughly: that one of so many seats draws one of so many tiles."""
     return 1 - math.exp(-tiles * seats / players)
 
 
@@ -113,21 +120,26 @@ def row_of(owner: int, seat: int, players: int) -> int:
 
 
 @compiled
-def note_gap(
-    pos: Position, config: Config, root: int, fitting: int, ending: int, odds: Odds, index: int
-) -> None:
-    seats, players = count_bits(leaders(wide(pos.meeples[root]))), wide(config.players)
-    useful = ending + (fitting - ending) * min(pos.tiles_left / 60, 0.5)
-    odds.finished[index] *= chance_to_draw(useful, seats, players)
-    odds.wait[index] += 1 / (1 + useful * seats / players)
-    odds.next_tile[index] = ending / max(pos.tiles_left, 1)
+def note_gap(pos: Position, players: int, root: int, fitting: int, ending: int, odds: Odds) -> None:
+    """So many tiles fit a cell that the feature waits on, and so many end it there."""
+    for index in range(len(odds.claimed) if pos.meeples[root] else 0):
+        if odds.claimed[index] == root:
+            seats = count_bits(leaders(wide(pos.meeples[root])))
+            useful = ending + (fitting - ending) * min(pos.tiles_left / 60, 0.5)
+            odds.finished[index] *= chance_to_draw(useful, seats, players)
+            odds.wait[index] += 1 / (1 + useful * seats / players)
+            odds.next_tile[index] = ending / max(pos.tiles_left, 1)
+    if pos.kind[root] == CITY:
+        useful = (ending + fitting / 4) * (1 if pos.meeples[root] else 0.5)
+        odds.cities[root] *= np.float32(useful / (useful + 2))
 
 
 @compiled_apart
 def write_join(
-    pos: Position, players: int, one: Feature, other: Feature, tiles: int, seat: int, out: Array
+    pos: Position, players: int, roots: tuple[int, int], tiles: int, seat: int, out: Array
 ) -> None:
     """So many tiles would make one feature of the two."""
+    one, other = feature_of(pos, roots[0]), feature_of(pos, roots[1])
     both, chance = joined(one, other), chance_to_draw(tiles, 1, players) * _POINT
     points = (worth(pos, one), worth(pos, other), worth(pos, both))
     most = (leaders(one.meeples), leaders(other.meeples), leaders(both.meeples))
@@ -135,38 +147,28 @@ def write_join(
         change = has(most[2], owner) * points[2]
         change -= has(most[0], owner) * points[0] + has(most[1], owner) * points[1]
         at = row_of(owner, seat, players) + _SEAT.joins + 2 * one.kind + (change < 0)
-        out[at] += chance * abs(change)
+        add_to(out, at, chance * abs(change))
 
 
 @compiled
 def write_joins(
-    pos: Position, config: Config, pile: Pile, cell: int, roots: Array, seat: int, out: Array
+    pos: Position, players: int, pile: Pile, demands: int, roots: Array, seat: int, out: Array
 ) -> None:
-    """`roots` has the feature that each of the cell's ports would meet."""
-    demands = wide(pos.cell_demands[cell])
-    ports, last = wide(PORTS_MET[demands]), -1
+    """`roots` has the feature that each of a cell's ports would meet."""
+    ports, last = wide(PORTS_MET[demands]), (-1, -1)
     while ports:
         port = lowest_bit(ports)
         others = ports = ports & ports - 1
         while others:
             other = lowest_bit(others)
             others &= others - 1
-            first, second = min(roots[port], roots[other]), max(roots[port], roots[other])
-            is_new = first != second and first << 16 | second != last
-            if (
-                is_new
-                and pos.kind[first] == pos.kind[second]
-                and pos.meeples[first] | pos.meeples[second]
-            ):
+            first, second = pair = min(roots[port], roots[other]), max(roots[port], roots[other])
+            may_join = first != second and pos.kind[first] == pos.kind[second]
+            if may_join and pair != last and pos.meeples[first] | pos.meeples[second]:
                 tiles = count_joining(pile, demands, port, other)
                 if tiles:
-                    last, features = (
-                        first << 16 | second,
-                        (feature_of(pos, first), feature_of(pos, second)),
-                    )
-                    write_join(
-                        pos, wide(config.players), features[0], features[1], tiles, seat, out
-                    )
+                    write_join(pos, players, pair, tiles, seat, out)
+                    last = pair
 
 
 @compiled
@@ -174,21 +176,22 @@ def note_unclaimed(pos: Position, root: int, fitting: int, ending: int, out: Arr
     feature = feature_of(pos, root)
     points, at = worth(pos, feature) * _POINT / max(pos.tiles_left, 1), 2 * feature.kind
     if feature.gaps == 1:
-        out[_AT.to_finish + at] += ending * points
+        add_to(out, _AT.to_finish + at, ending * points)
         raise_to(out, _AT.to_finish + at + 1, 2 * ending * points)
-    out[_AT.to_claim + at] += fitting * points / feature.gaps**2 / 2
+    add_to(out, _AT.to_claim + at, fitting * points / feature.gaps**2 / 2)
     raise_to(out, _AT.to_claim + at + 1, 2 * fitting * points / feature.gaps)
 
 
+@compiled
+def note_open_field(pos: Position, cities: int, out: Array) -> None:
+    raise_to(out, _AT.best_field, count_cities(pos, cities & pos.finished_cities) / 3)
+    raise_to(out, _AT.best_field + 1, count_cities(pos, cities) / 4)
+
+
 @compiled_apart
-def survey_cells(
-    pos: Position, config: Config, claimed: Array, odds: Odds, cities: Array, seat: int, out: Array
-) -> None:
-    """Fill in the `odds`, and each city's chance to be finished."""
+def survey_cells(pos: Position, players: int, odds: Odds, seat: int, out: Array) -> None:
+    """Fill in the `odds`, and write what one tile could join or claim."""
     pile, roots, last_field = pile_of(pos), scratch(), -1
-    cloisters = 0
-    for index in range(len(claimed)):
-        cloisters |= (pos.kind[claimed[index]] == CLOISTER) << index
     for cell in range(pos.cell_count):
         demands = wide(pos.cell_demands[cell])
         fitting, ports, claims = count_fitting(pile, demands), wide(PORTS_MET[demands]), 0
@@ -197,91 +200,74 @@ def survey_cells(
             neighbour = pos.cell_neighbours[cell, SIDE_OF_PORT[port]]
             root = roots[port] = root_at(pos, neighbour, FACING_PORT[port])
             claims |= pos.meeples[root]
-            if port >= HALF_EDGE:
-                if pos.cities[root] and not pos.meeples[root] and fitting and root != last_field:
-                    last_field, finished = root, pos.cities[root] & pos.finished_cities
-                    raise_to(out, _AT.best_field, count_cities(pos, finished) / 3)
-                    raise_to(out, _AT.best_field + 1, count_cities(pos, pos.cities[root]) / 4)
-                continue
-            ending = count_ending(pile, demands, port)
-            if not pos.meeples[root]:
-                note_unclaimed(pos, root, fitting, ending, out)
-            for index in range(len(claimed) if pos.meeples[root] else 0):
-                if claimed[index] == root:
-                    note_gap(pos, config, root, fitting, ending, odds, index)
-            if pos.kind[root] == CITY:
-                useful = (ending + fitting / 4) * (1 if pos.meeples[root] else 0.5)
-                cities[root] *= useful / (useful + 2)
+            if port < HALF_EDGE:
+                ending = count_ending(pile, demands, port)
+                note_gap(pos, players, root, fitting, ending, odds)
+                if not pos.meeples[root]:
+                    note_unclaimed(pos, root, fitting, ending, out)
+            elif pos.cities[root] and not pos.meeples[root] and fitting and root != last_field:
+                note_open_field(pos, wide(pos.cities[root]), out)
+                last_field = root
         if claims and count_bits((demands | demands >> 1) & 0x55) > 1:  # two neighbours or more
-            write_joins(pos, config, pile, cell, roots, seat, out)
+            write_joins(pos, players, pile, demands, roots, seat, out)
         x, y = board.cell_place(pos, cell)
-        for number in range(pos.cloister_count if cloisters else 0):
-            tile = wide(pos.cloisters[number])
-            if board.is_beside(pos, tile, x, y):
-                for index in range(len(claimed)):
-                    if claimed[index] == pos.segment_at[tile, CENTRE]:
-                        note_gap(pos, config, claimed[index], fitting, fitting, odds, index)
+        for tile in pos.cloisters[: pos.cloister_count]:
+            root = wide(pos.segment_at[tile, CENTRE])
+            if pos.meeples[root] and board.is_beside(pos, wide(tile), x, y):
+                note_gap(pos, players, root, fitting, fitting, odds)
 
 
 @compiled
-def points_to_come(pos: Position, field: Feature, cities: Array) -> tuple[float, float]:
+def points_to_come(pos: Position, field: Feature, odds: Odds) -> tuple[float, float]:
     """From the field's unfinished cities: the likely points, and the most."""
     likely, most, segments = 0.0, 0.0, field.cities & ~wide(pos.finished_cities)
     while segments:
         root = root_of(pos, lowest_bit(segments))
         segments &= ~wide(pos.cities[root])
-        likely, most = (
-            likely + FIELD_POINTS * cities[root],
-            most + FIELD_POINTS * (cities[root] > 0),
-        )
-    return likely, most
+        likely += FIELD_POINTS * np.float64(odds.cities[root])
+        most += FIELD_POINTS * (odds.cities[root] > 0)
+    return likely * _POINT, most * _POINT
 
 
 @compiled_apart
 def write_stakes(
-    pos: Position,
-    config: Config,
-    root: int,
-    odds: Odds,
-    index: int,
-    cities: Array,
-    seat: int,
-    out: Array,
+    pos: Position, players: int, odds: Odds, index: int, seat: int, out: Array
 ) -> None:
+    root = odds.claimed[index]
     feature, time = feature_of(pos, root), pos.tiles_left / TILES
     points, most = worth(pos, feature) * _POINT, leaders(feature.meeples)
     chance, wait = odds.finished[index], min(odds.wait[index], 1.0)
     next_chance = odds.next_tile[index] * (feature.gaps == 1)
     likely, next_points, gaps = points * chance, points * next_chance, min(feature.gaps, 8) / 6
     if feature.kind == FIELD:
-        likely, next_points = points_to_come(pos, feature, cities)
-        likely, next_points = likely * _POINT, next_points * _POINT
+        likely, next_points = points_to_come(pos, feature, odds)
         chance, wait, next_chance, gaps = (feature.gaps > 0) * 1.0, 1.0, 0.0, gaps * time
-    for owner in range(config.players):
+    exposure = min(feature.gaps, 6) / 4 * math.sqrt(time)
+    for owner in range(players):
         count = meeples_of(feature.meeples, owner)
         if not count:
             continue
-        row = out[row_of(owner, seat, wide(config.players)) :]
+        row = out[row_of(owner, seat, players) :]
         stakes = row[_SEAT.stakes + feature.kind * _STAKES_WIDTH :]
-        stakes[_STAKES.meeples] += count / 2
-        stakes[_STAKES.returning] += count * chance / 2
-        stakes[_STAKES.idle] += count * wait * time
-        stakes[_STAKES.trapped] += count * (chance == 0) * time
-        stakes[_STAKES.next_returning] += count * next_chance
+        add_to(stakes, _STAKES.meeples, count / 2)
+        add_to(stakes, _STAKES.returning, count * chance / 2)
+        add_to(stakes, _STAKES.idle, count * wait * time)
+        add_to(stakes, _STAKES.trapped, count * (chance == 0) * time)
+        add_to(stakes, _STAKES.next_returning, count * next_chance)
         if not has(most, owner):
-            stakes[_STAKES.behind] += points
+            add_to(stakes, _STAKES.behind, points)
             continue
-        row[_SEAT.lead_with_stakes] += points / 3
-        stakes[_STAKES.points] += points
-        stakes[_STAKES.likely] += likely
-        stakes[_STAKES.next_points] += next_points
-        stakes[_STAKES.hopeless] += points * (chance == 0)
-        stakes[_STAKES.one_gap] += likely * (feature.gaps == 1)
-        stakes[_STAKES.two_gaps] += likely * (feature.gaps == 2)
-        stakes[_STAKES.gaps] += gaps * chance
-        stakes[_STAKES.exposed] += (points + likely) * min(feature.gaps, 6) / 4 * math.sqrt(time)
-        stakes[_STAKES.shared] += (points + likely) * (count_bits(most) > 1)
-        stakes[_STAKES.safe] += (points + likely) * (count > 1 and count_bits(most) == 1)
+        add_to(row, _SEAT.lead_with_stakes, points / 3)
+        add_to(stakes, _STAKES.points, points)
+        add_to(stakes, _STAKES.likely, likely)
+        add_to(stakes, _STAKES.next_points, next_points)
+        add_to(stakes, _STAKES.hopeless, points * (chance == 0))
+        add_to(stakes, _STAKES.one_gap, likely * (feature.gaps == 1))
+        add_to(stakes, _STAKES.two_gaps, likely * (feature.gaps == 2))
+        add_to(stakes, _STAKES.gaps, gaps * chance)
+        add_to(stakes, _STAKES.exposed, (points + likely) * exposure)
+        add_to(stakes, _STAKES.shared, (points + likely) * (count_bits(most) > 1))
+        add_to(stakes, _STAKES.safe, (points + likely) * (count > 1 and count_bits(most) == 1))
 
 
 @compiled
@@ -300,8 +286,8 @@ def write_seats(pos: Position, config: Config, seat: int, out: Array) -> None:
         row[_SEAT.supply : _SEAT.supply + min(spare, turns)] = 0.5
     for chair in range(pos.seated):
         row = out[row_of(wide(pos.sitters[chair]), seat, players) :]
-        row[_SEAT.seated] += 0.5
-        row[_SEAT.seated + 1] += config.seat_values[chair] * _POINT
+        add_to(row, _SEAT.seated, 0.5)
+        add_to(row, _SEAT.seated + 1, config.seat_values[chair] * _POINT)
 
 
 @compiled
@@ -310,21 +296,24 @@ def write(pos: Position, config: Config, seat: int, out: Array) -> None:
     out[_AT.ritual_is_held] = pos.phase == ROLLING_VICTIM
     out[_AT.cloisters_left] = (pos.pile[0] + pos.pile[1]) / 6
     out[_AT.players + config.players - 2] = 1
-    out[_AT.tiles_left], out[_AT.tiles_left + 1] = (
-        pos.tiles_left / TILES,
-        math.sqrt(pos.tiles_left / TILES),
-    )
+    time = pos.tiles_left / TILES
+    out[_AT.tiles_left], out[_AT.tiles_left + 1] = time, math.sqrt(time)
     for index, stage in enumerate(_STAGES):
         out[_AT.tiles_left + 2 + index] = 0.5 * (pos.tiles_left <= stage)
     out[_AT.seated : _AT.seated + pos.seated] = 0.5
     write_seats(pos, config, seat, out)
-    roots, cities = scratch(), scratch().view(np.float32)
-    odds = Odds(scratch().view(np.float64), scratch().view(np.float64), scratch().view(np.float64))
-    claimed = roots[: claimed_roots(pos, roots)]
-    cities[:] = odds.finished[:] = 1
-    survey_cells(pos, config, claimed, odds, cities, seat, out)
-    for index in range(len(claimed)):
-        write_stakes(pos, config, claimed[index], odds, index, cities, seat, out)
+    roots, players = scratch(), wide(config.players)
+    odds = Odds(
+        roots[: claimed_roots(pos, roots)],
+        scratch().view(np.float64),
+        scratch().view(np.float64),
+        scratch().view(np.float64),
+        scratch().view(np.float32),
+    )
+    odds.finished[:] = odds.cities[:] = 1
+    survey_cells(pos, players, odds, seat, out)
+    for index in range(len(odds.claimed)):
+        write_stakes(pos, players, odds, index, seat, out)
     own = out[_AT.seats + _SEAT.lead_with_stakes]
     for place in range(config.players):
         out[_AT.seats + place * _SEAT_WIDTH + _SEAT.lead_with_stakes] -= own

@@ -60,26 +60,28 @@ _RING_OF: Final = np.minimum([steps_to_objective(square) for square in range(SQU
 def write_threats(pos: Position, owner: int, attackers: Squares, row: Array, rivals: Array) -> None:
     """By `attackers`, which are some of the owner's pieces. `rivals` is the other side's row."""
     ends, enemies = scratch().view(np.uint64), pos.pieces[1 - owner]
+    # By the steps of a walk: the squares that it lets a piece attack, and those from the objective.
+    attacked, from_objective = ends[_FACES + 1 :], ends[2 * _FACES + 1 :]
     survey_walks(attackers, rules.free_squares(pos), _FACES, ends)
-    for pips in range(1, _FACES + 1):
-        row[_SIDE.faces + (pips - 1) * _FACE_WIDTH + _FACE.enters] = bool(ends[pips] & OBJECTIVE)
-        ends[_FACES + pips] = beside(ends[pips - 1])
-        ends[2 * _FACES + pips] = beside(ends[pips - 1] & OBJECTIVE)
+    for steps in range(_FACES):
+        row[_SIDE.faces + steps * _FACE_WIDTH + _FACE.enters] = bool(ends[steps + 1] & OBJECTIVE)
+        attacked[steps] = beside(ends[steps])
+        from_objective[steps] = beside(ends[steps] & OBJECTIVE)
     is_alone = count_bits(enemies & OBJECTIVE) == 1
     while enemies:
         square, enemies = split_first(enemies)
         strength, faces, holds = wide(pos.strength[square]), 0, bool(only(square) & OBJECTIVE)
-        for pips in range(strength, _FACES + 1):
-            if ends[_FACES + 1 + pips - strength] & only(square):
-                faces, face = faces + 1, row[_SIDE.faces + (pips - 1) * _FACE_WIDTH :]
-                enters = bool(ends[2 * _FACES + 1 + pips - strength] & only(square))
+        for steps in range(_FACES + 1 - strength):
+            if attacked[steps] & only(square):
+                faces, face = faces + 1, row[_SIDE.faces + (steps + strength - 1) * _FACE_WIDTH :]
                 face[_FACE.captures] = 1
                 raise_to(face, _FACE.victim, strength / PRIEST)
                 raise_to(face, _FACE.takes_holder, holds)
-                raise_to(face, _FACE.takes_and_enters, enters)
+                raise_to(face, _FACE.takes_and_enters, bool(from_objective[steps] & only(square)))
                 raise_to(face, _FACE.clears, holds and is_alone)
                 raise_to(face, _FACE.takes_priest, strength == PRIEST)
-        rivals[_SIDE.exposed + _RING_OF[square] * PRIEST + strength - 1] += on_either_die(faces)
+        at = _SIDE.exposed + _RING_OF[square] * PRIEST + strength - 1
+        rivals[at] += np.float32(on_either_die(faces))
     for column in range(_FACE_WIDTH):
         faces = 0
         for pips in range(_FACES):
@@ -88,14 +90,13 @@ def write_threats(pos: Position, owner: int, attackers: Squares, row: Array, riv
 
 
 @compiled
-def write_side(pos: Position, config: Config, seat: int, owner: int, row: Array) -> None:
+def write_side(pos: Position, config: Config, owner: int, row: Array) -> None:
     pieces = pos.pieces[owner]
     row[_SIDE.marker], row[_SIDE.token] = pos.marker == owner, pos.tokens[owner]
     row[_SIDE.rolls_next] = pos.mover == owner and pos.player < 0
     row[_SIDE.may_raise] = not pos.strength[RESURRECTION_SQUARES[owner]]
-    row[
-        _SIDE.points_needed : _SIDE.points_needed + min(config.points_to_win - pos.points[owner], 4)
-    ] = 1
+    needed = min(config.points_to_win - pos.points[owner], 4)
+    row[_SIDE.points_needed : _SIDE.points_needed + needed] = 1
     row[_SIDE.holders : _SIDE.holders + count_bits(pieces & OBJECTIVE)] = 1
     for strength in range(1, PRIEST + 1):
         row[_SIDE.captured + strength - 1] = pos.captured[owner, strength] > 0
@@ -111,7 +112,7 @@ def write_side(pos: Position, config: Config, seat: int, owner: int, row: Array)
 def write(pos: Position, config: Config, seat: int, out: Array) -> None:
     for side in range(2):
         owner, row = seat ^ side, out[side * _SIDE_WIDTH :]
-        write_side(pos, config, seat, owner, row)
+        write_side(pos, config, owner, row)
         has_dice = pos.mover == owner and (pos.dice[LOW] or pos.dice[HIGH])
         attackers = rules.rested_pieces(pos) if has_dice else pos.pieces[owner]
         write_threats(pos, owner, attackers, row, out[(1 - side) * _SIDE_WIDTH :])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from meeplezoo.agents.search.by_network import stratified_pick
+from meeplezoo.agents.search.simulation import stratified_pick
 
 WORDS = np.random.default_rng(0).integers(2**63, size=600).astype(np.uint64)
 

@@ -83,7 +83,9 @@ def test_what_cannot_be_compact_is_refused():
         return np.zeros(3)
 
     encoder.space = Box(0, 1, (3,))
-    with pytest.raises(ValueError, match=r"compact=True needs .* \(flat, planes, tactical\)"):
+    with pytest.raises(
+        ValueError, match=r"compact=True needs .* \(flat, planes, summary, tactical\)"
+    ):
         mz.batch_env("hununga", 4, compact=True, encoder=encoder)
     with pytest.raises(ValueError, match="at most 2,147,483,647 numbers"):
         mz.batch_env("viginti", 1_100_000, compact=True)

@@ -302,7 +302,10 @@ def test_a_loss_on_the_opponents_move_arrives_in_the_learners_step_before_it(hun
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"algorithm": "self-play"}, "algorithm must be 'ppo' or 'selfplay', a function, or MOD"),
+        (
+            {"algorithm": "self-play"},
+            "algorithm must be 'ppo', 'selfplay', 'td', a function, or MOD",
+        ),
         ({"imitation_steps": 5}, "imitation_steps is for the algorithm 'ppo', not 'selfplay'"),
         ({"teacher": "random"}, "teacher is for the algorithm 'ppo'"),
         ({"policy": "MlpPolicy"}, "policy is for the algorithm 'ppo'"),

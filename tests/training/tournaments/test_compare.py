@@ -117,7 +117,7 @@ def test_any_number_of_workers_and_any_resuming_give_the_same_result(tmp_path):
         return mz.compare("hununga", "ppo", "expert:simulations=0", seed=3, **more)
 
     whole = compared()
-    assert (whole.verdict, whole.judge) == ("weaker", "expert:simulations=0")
+    assert (whole.verdict, whole.judge) == ("weaker", "expert network")
     assert compared(games=32, out=tmp_path).verdict == "undecided"
     assert (resumed := compared(out=tmp_path, workers=2)) == whole
     assert resumed.tournament.games_reused == 32

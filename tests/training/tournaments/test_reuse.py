@@ -66,6 +66,7 @@ def project(tmp_path, monkeypatch):
         (tmp_path / name).write_text(text.replace(old, new))
         forget()
 
+    forget()  # another test's
     yield edit
     forget()
 
