@@ -17,9 +17,10 @@ test-long: $(READY)
 test-browser: $(READY)
 	$(BIN)/pytest -m whole_games
 
+# The CUDA libraries ask the driver for functions that it may lack, which is no fault of a kernel.
 test-gpu: $(READY)
 	$(BIN)/pytest -m gpu
-	PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --error-exitcode 1 \
+	PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --error-exitcode 1 --report-api-errors no \
 		$(BIN)/python -m pytest -m gpu -k 'every_encoding or compact_observations'
 
 demo: $(READY)

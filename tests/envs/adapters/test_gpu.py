@@ -55,6 +55,8 @@ def test_every_encoding_gives_the_cpus_games(count, name, encoder):
 @pytest.mark.parametrize(("name", "options"), SETUPS)
 def test_every_set_up_gives_the_cpus_games(count, name, options):
     game = mz.load_game(name, **options)
+    if game.options.get("max_turns", 0) > 200:  # random play on a large board lasts for minutes
+        game = mz.load_game(game, max_turns=200)
     assert_same_games(game, count, count // 2, reward="score", copy=False)
     assert_same_playouts(game, count)
 
