@@ -12,7 +12,7 @@ from meeplezoo.training.tournaments.results.adjusted import less_luck, measure_l
 
 from pages import figure, rewrite, table
 
-GAMES = {"hununga": 6000, "viginti": 8000, "covenstead": 2000, "wiraqocha": 600}
+GAMES = {"hununga": 6000, "viginti": 8000, "covenstead": 400, "wiraqocha": 600}
 
 
 def saving_and_costs(name: str, games: int) -> list[str]:
