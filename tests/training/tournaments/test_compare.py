@@ -12,6 +12,7 @@ from meeplezoo.training.tournaments.verdicts import confidence_sequence, verdict
 
 import leduc  # noqa: F401 (registers the game)
 import toys  # noqa: F401
+from helpers import ROOT
 
 MARGIN = 0.04
 
@@ -113,8 +114,10 @@ def test_a_text_agent_is_compared():
 
 
 def test_any_number_of_workers_and_any_resuming_give_the_same_result(tmp_path):
+    network = ROOT / "agents" / "shipped" / "hununga-v0-suite-1.npz"
+
     def compared(**more):
-        return mz.compare("hununga", "ppo", "expert:simulations=0", seed=3, **more)
+        return mz.compare("hununga", "ppo", f"{network}:greedy=true", seed=3, **more)
 
     whole = compared()
     assert (whole.verdict, whole.judge) == ("weaker", "expert network")
