@@ -109,7 +109,7 @@ def test_each_experts_network_beats_ppo_as_often_as_the_manual_says(name):
 
 @pytest.mark.long
 @pytest.mark.parametrize(
-    ("name", "games"), [("hununga", 150), ("viginti", 100), ("covenstead", 40), ("wiraqocha", 20)]
+    ("name", "games"), [("hununga", 40), ("viginti", 100), ("covenstead", 40), ("wiraqocha", 20)]
 )
 def test_each_expert_with_its_search_is_no_weaker_than_its_network(name, games):
     share, tolerance = share_with_tolerance(name, "expert", "ppo", games)

@@ -1,6 +1,5 @@
 import copy
 import pickle
-import runpy
 
 import numpy as np
 import pytest
@@ -11,8 +10,9 @@ from meeplezoo.agents.luck import judge_for
 from meeplezoo.envs.core.built_in_agent import LoneDecision
 from meeplezoo.training.tournaments.checksums import checksum
 
+import backgammon  # noqa: F401 (registers the game)
 import toys  # noqa: F401
-from helpers import ROOT, play, run_python
+from helpers import play, run_python
 
 
 def agent_of(folder, game, encoder="flat", **options):
@@ -72,8 +72,6 @@ def test_so_it_is_in_covenstead(tmp_path):
 
 @pytest.mark.long
 def test_so_it_is_in_backgammon(tmp_path):
-    if "backgammon" not in mz.list_games():
-        runpy.run_path(str(ROOT / "examples" / "backgammon.py"), run_name="backgammon_rules")
     game = mz.load_game("backgammon")
     assert_plays_as_by_hand(tmp_path, game, decisions_of(game, 8, every=13), "summary")
 
