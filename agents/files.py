@@ -9,7 +9,7 @@ from meeplezoo.agents.networks.policy import Policy, policy_agent
 from meeplezoo.agents.networks.policy_file import load_network
 from meeplezoo.agents.networks.values import ValueNetwork
 from meeplezoo.agents.search.afterstates import AfterstateSearch
-from meeplezoo.agents.search.network import UNTUNED, SearchAgent, Tuning
+from meeplezoo.agents.search.network import SearchAgent
 from meeplezoo.agents.search.workspace import MOST_SIMULATIONS
 from meeplezoo.envs.core.built_in_agent import BuiltInAgent
 from meeplezoo.envs.core.game import Game
@@ -28,7 +28,6 @@ def load_policy(
     *,
     network: Callable[..., Any] | None = None,
     what: str | None = None,
-    tuning: Tuning = UNTUNED,
 ) -> BuiltInAgent:
     what = what or f"the policy {quoted(str(path))}"
     stored, encoder = load_network(path, game, encoder, network, what)
@@ -38,7 +37,7 @@ def load_policy(
         stored.check_players(what, game.players)
     elif simulations:
         stored.check_values(what, game.players)
-    return agent_for(stored, encoder, seed, simulations, greedy=greedy, tuning=tuning)
+    return agent_for(stored, encoder, seed, simulations, greedy=greedy)
 
 
 def agent_for(
@@ -49,12 +48,11 @@ def agent_for(
     *,
     greedy: bool = False,
     noise: float = 0.0,
-    tuning: Tuning = UNTUNED,
 ) -> BuiltInAgent:
     """The agent that plays either kind of network."""
     if not isinstance(policy, ValueNetwork):
         if simulations or noise:
-            return SearchAgent(policy, encoder, simulations, seed, tuning, noise)
+            return SearchAgent(policy, encoder, simulations, seed, noise)
         return policy_agent(policy, encoder, greedy=greedy, seed=seed)
     if not isinstance(encoder, str):
         raise ValueError("a look-ahead runs in compiled code, so it takes no encoder of your own")

@@ -13,7 +13,7 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from meeplezoo.agents.loading import AgentSpec, load_agent, name_of
-from meeplezoo.agents.shipped import load_suite_network
+from meeplezoo.agents.shipped import JUDGED_BY_SELFPLAY, load_suite_network
 from meeplezoo.envs.core.agent import Agent
 from meeplezoo.envs.core.built_in_agent import BuiltInAgent, Decisions
 from meeplezoo.envs.core.game import Game
@@ -48,7 +48,7 @@ def judge_for(luck: bool | AgentSpec, game: Game) -> Judge | None:
 
 
 def _default_judge(game: Game) -> Judge | None:
-    if game.id == "hununga-v0":  # whose expert would look ahead after each of 21 rolls
+    if game.id in JUDGED_BY_SELFPLAY:
         return _checked_judge("expert network", load_suite_network(game), game)
     return judge_for(EXPERTS_VALUES, game)
 

@@ -12,7 +12,7 @@ import gnu_backgammon
 
 import meeplezoo as mz
 from meeplezoo.agents.search.mcts import evaluation_for
-from meeplezoo.agents.shipped import expert_file, expert_of
+from meeplezoo.agents.shipped import SIMULATIONS, expert_file
 
 from matches import (
     BACKGAMMON_SECONDS,
@@ -69,8 +69,8 @@ def short_match(name: str, agent: str, opponent: str, players: int = 2) -> parti
     return partial(match, name, agent, opponent, **options)
 
 
-def simulations(name: str, players: int = 2) -> int:
-    return expert_of(mz.load_game(name, players=players)).simulations
+def simulations(name: str) -> int:
+    return SIMULATIONS[mz.load_game(name).id]
 
 
 def truncation(opponent: str, name: str) -> object:
@@ -110,8 +110,7 @@ def experts_costs() -> Rows:
         with expert_file(mz.load_game(name)) as path:
             return f"{path.stat().st_size / 1e6:.1f}"
 
-    yield row("Default `simulations`, two players", simulations)
-    yield row("The same with more players", lambda g: simulations(g, MOST[g]))
+    yield row("Default `simulations`", simulations)
     yield from times("expert")
     yield row("File size, MB", megabytes)
 
@@ -121,7 +120,11 @@ def values_from_nothing() -> Rows:
     yield ["plain Carcassonne, 5 minutes", network, partial(td_in_carcassonne)]
     yield ["Covenstead, 1 minute", '`"ppo"` after 5 minutes', partial(td_in_covenstead)]
     rival = "GNU Backgammon 1.07 at 0 plies, in single games"
-    yield [f"backgammon, {BACKGAMMON_SECONDS // 60} minutes", rival, partial(td_in_backgammon)]
+    yield [
+        f"backgammon, {BACKGAMMON_SECONDS // 60} minutes, `off_policy`",
+        rival,
+        partial(td_in_backgammon),
+    ]
 
 
 def others(tables: dict[str, int], pairs: tuple[tuple[str, str], ...]) -> Rows:

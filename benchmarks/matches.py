@@ -28,7 +28,7 @@ WIDTHS = {
     "wiraqocha": (0.04, 0.21, 0.21),
 }
 PIG_WIDTH, TD_WIDTH = 0.015, 0.04
-BACKGAMMON_SECONDS = 600
+BACKGAMMON_SECONDS = 1200
 
 
 def match(name: str, agent: str, opponent: str, **options: Any) -> str:
@@ -72,8 +72,8 @@ def td_in_covenstead() -> str:
 
 
 def td_in_backgammon() -> str:
-    agent, rival = trained("backgammon", "td", BACKGAMMON_SECONDS), GnuBackgammon()
-    return _compared("backgammon", agent, rival, TD_WIDTH, agent, 100)
+    agent = trained("backgammon", "td", BACKGAMMON_SECONDS, off_policy=True)
+    return _compared("backgammon", agent, GnuBackgammon(), TD_WIDTH, agent, 100)
 
 
 def _compared(

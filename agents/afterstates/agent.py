@@ -79,6 +79,7 @@ def plan_moves(
     raw_configs: Array,
     streams: Array,
     noise: float,
+    followed: int,
     plans: Plans,
     tree: Tree,
 ) -> None:
@@ -86,7 +87,7 @@ def plan_moves(
     slots, configs = raw_slots.view(rules.SLOT), raw_configs.view(rules.CONFIG)
     for row in range(first, stop):
         config = configs[option_set(slots[row, 0], configs)]
-        best, plans.is_pruned[row] = look_ahead(slots[row], config, streams[row], tree)
+        best, plans.is_pruned[row] = look_ahead(slots[row], config, streams[row], followed, tree)
         note_plan(tree, wide(best), noise, streams[row], plans, row)
 
 
@@ -102,7 +103,8 @@ class AfterstateAgent(BuiltInAgent):
         return self.plan(decisions).actions
 
     def values(self, decisions: Decisions) -> Array:
-        return by_seat(self.plan(decisions).best[:, OUTCOME], decisions)
+        """From one move alone, as in training, since luck needs them for every possible roll."""
+        return by_seat(self.plan(decisions, followed=0).best[:, OUTCOME], decisions)
 
     def analyze_decisions(self, decisions: Decisions) -> Analysis:
         plans, game = self.plan(decisions, rates_each=True), decisions.game
@@ -136,11 +138,12 @@ class AfterstateAgent(BuiltInAgent):
             decisions.raw_configs,
             self._streams(count),
             float(noise),
+            followed,
             plans,
         )
 
         def plan_share(*share: Any) -> None:
-            arguments = (*share, *shared, new_tree(game, self.policy, followed))
+            arguments = (*share, *shared, new_tree(game, self.policy))
             game.engine.call(plan_moves, *arguments, **globals_for(game, self.encoder))
 
         run_split(plan_share, range(count), threads)

@@ -61,7 +61,6 @@ class Tree(NamedTuple):
     network: Packed
     sums: Sums
     has_secrets: bool
-    followed: int
     mask: Array
     slots: Array
     node_in: Array  # each slot
@@ -75,7 +74,7 @@ class Tree(NamedTuple):
     ratings: Array  # the mean of that end's worth, or -inf if it leads to none
 
 
-def new_tree(game: Game, network: ValueNetwork, followed: int = FOLLOWED) -> Tree:
+def new_tree(game: Game, network: ValueNetwork) -> Tree:
     """The system gives memory only to the part that is written."""
     actions, shape = game.num_actions, (2, game.players)
     edges = MOST_TRIES + 2 * actions
@@ -83,7 +82,6 @@ def new_tree(game: Game, network: ValueNetwork, followed: int = FOLLOWED) -> Tre
         network=network.packed,
         sums=network.new_sums(),
         has_secrets=game.definition.secrets is not None,
-        followed=followed,
         mask=np.empty(actions, np.int8),
         slots=np.empty((_SPARE + 1, game.slot_size), np.uint8),
         node_in=np.empty(_SPARE, np.int64),
@@ -168,9 +166,9 @@ def drop_weakest(tree: Tree, first: int, last: int) -> None:
 
 
 @compiled
-def offer_first_move(tree: Tree, count: int, place: int) -> int:
+def offer_first_move(tree: Tree, count: int, most: int, place: int) -> int:
     """Keep it if it is among the best so far, of which there are `count`. Gives the new count."""
-    if count < tree.followed:
+    if count < most:
         move_node(tree, _FIRST_MOVES + count, place)
         return count + 1
     worst = weakest(tree, _FIRST_MOVES, _FIRST_MOVES + count - 1)
@@ -197,7 +195,7 @@ def next_width(tries: int, parents: int, children: int) -> int:
 
 
 @template
-def expand(config: Config, tree: Tree) -> tuple[int, int, bool, bool]:
+def expand(config: Config, followed: int, tree: Tree) -> tuple[int, int, bool, bool]:
     """Grow the tree from the first slot.
 
     Gives the numbers of its nodes and edges, whether it was pruned, and whether it ends a game.
@@ -247,8 +245,8 @@ def expand(config: Config, tree: Tree) -> tuple[int, int, bool, bool]:
                     unvalued = place
                 elif not is_leaf:
                     place += 1
-                elif goes_on and tree.followed and not (is_second or is_spent):
-                    first_moves = offer_first_move(tree, first_moves, place)
+                elif goes_on and followed and not (is_second or is_spent):
+                    first_moves = offer_first_move(tree, first_moves, followed, place)
         follow_first_moves(tree, first_moves, place)
         width = next_width(edge_count, count, edge_count - level_start)
         count = place - children + first_moves
@@ -290,17 +288,20 @@ def next_mean(mean: float, value: float, count: int) -> float:
 
 
 @template
-def look_ahead(root: Array, config: Config, stream: Array, tree: Tree) -> tuple[int, bool]:
+def look_ahead(
+    root: Array, config: Config, stream: Array, followed: int, tree: Tree
+) -> tuple[int, bool]:
     """Rate the actions of `root`, an array of one slot, whose secrets are redrawn in a copy.
 
-    Gives the edge of the best action, and whether the tree was pruned.
+    Up to `followed` first moves of each length go on through a second. Gives the edge of the best
+    action, and whether the tree was pruned.
     """
     slots, is_pruned = tree.slots.view(rules.SLOT), False
     for sample in range(SAMPLES):
         copy_slot(slots[0], root)
         rules.resample(slots[0, 0].position, config, wide(root[0].position.player), stream)
         forget(tree.network, tree.sums)
-        node_count, edge_count, is_pruned, ends_game = expand(config, tree)
+        node_count, edge_count, is_pruned, ends_game = expand(config, followed, tree)
         for node in range(node_count):
             tree.known[tree.nodes[node, ROW], table.KEY] = 0
         back_up(tree.nodes, tree.edges, tree.worth, edge_count)

@@ -55,7 +55,9 @@ def decide(
     key = wide(position_key(slots[lane], config, work.slots[-1]) >> np.uint64(12)) + 1
     entry = tree.known[table.find(tree.known, key)]
     if not entry[table.KEY]:
-        best, _ = look_ahead(slots[lane], config, simulation.choices, ahead)
+        # With secrets, simulations seldom meet again, so each look-ahead must be cheap.
+        followed = 0 if simulation.made and ahead.has_secrets else lookahead.FOLLOWED
+        best, _ = look_ahead(slots[lane], config, simulation.choices, followed, ahead)
         entry[BEST_ACTION] = ahead.edges[best, ACTION]
         for place in range(players):
             seat = seat_after(wide(slot.position.player), place, players)

@@ -12,7 +12,6 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from meeplezoo.agents import table
-from meeplezoo.agents.search.by_heuristic import judge
 from meeplezoo.agents.search.simulation import STOP, WAIT, key_of_view, stratified_roll
 from meeplezoo.agents.search.workspace import MOST_DEPTH, SearchSettings, Simulation, Workspace
 from meeplezoo.envs.compiler.cloning import Compiler, template
@@ -48,12 +47,9 @@ class Tree(NamedTuple):
     requests: Array
     masks: Array
     request_count: Array
-    evaluation_share: float
 
 
-def new_tree(
-    searches: int, settings: SearchSettings, players: int, actions: int, evaluation_share: float
-) -> Tree:
+def new_tree(searches: int, settings: SearchSettings, players: int, actions: int) -> Tree:
     """The system gives memory only to the part that is written."""
     nodes, edges = capacity(settings, actions)
     lanes = searches * settings.lanes
@@ -67,13 +63,12 @@ def new_tree(
         requests=np.empty((lanes, ASKED_NODE + 1), np.int64),
         masks=np.empty((lanes, actions), np.bool_),
         request_count=np.zeros(1, np.int64),
-        evaluation_share=evaluation_share,
     )
 
 
 def capacity(settings: SearchSettings, actions: int) -> tuple[int, int]:
     """The most nodes and edges of one search. A simulation that finds no room stops early."""
-    nodes = min((settings.simulations + 1) * (1 + _NODES_A_TURN * settings.turns), _MOST_EDGES // 4)
+    nodes = min((settings.simulations + 1) * (1 + _NODES_A_TURN), _MOST_EDGES // 4)
     return nodes, min(nodes * actions, _MOST_EDGES)
 
 
@@ -214,15 +209,7 @@ def roll(weights: Array, simulation: Simulation) -> int:
 @template
 def stops_at_turn(slot: Slot, config: Config, simulation: Simulation, tree: Tree) -> bool:
     """Never, since a network knows only positions in which a seat has a choice."""
-    if tree.evaluation_share and simulation.turn >= simulation.horizon:
-        judge(slot, config, simulation.judged)
-        simulation.is_judged = True
     return False
-
-
-@compiled
-def between(one: float, other: float, share: float) -> float:
-    return one + share * (other - one)
 
 
 @template
@@ -233,14 +220,11 @@ def back_up(tree: Tree, simulation: Simulation, returns: Array) -> None:
     plain mean, luck would overrule a good policy.
     """
     nodes, values = tree.nodes[simulation.search], tree.values[simulation.search]
-    judged, share = simulation.judged, tree.evaluation_share * simulation.is_judged
     for depth in range(simulation.depth - 1, -1, -1):
         step = simulation.path[depth]
         node, edge = step[LEFT_NODE], tree.edges[step[TAKEN_EDGE]]
         edge[VISITS] += 1
-        edge[TOTAL] += between(returns[nodes[node, MOVER]], judged[nodes[node, MOVER]], share)
+        edge[TOTAL] += returns[nodes[node, MOVER]]
         weight = step[THEN_ROLLED] * _VALUE_WEIGHT / (1 + edge[VISITS] / _HALVED_AFTER)
         for seat in range(values.shape[1]):
-            returns[seat] = between(returns[seat], values[node, seat], weight)
-    for seat in range(values.shape[1]):
-        returns[seat] = between(returns[seat], judged[seat], share)
+            returns[seat] += weight * (values[node, seat] - returns[seat])

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from meeplezoo.agents.networks.network import Network, StoredNetwork
 from meeplezoo.agents.networks.policy import as_array, legal_logits, softmax
 from meeplezoo.agents.search import by_network
 from meeplezoo.agents.search.halving import FIRST_VISITS
-from meeplezoo.agents.search.mcts import Evaluation, evaluation_for
 from meeplezoo.agents.search.searcher import Searcher
 from meeplezoo.agents.search.workspace import (
     MOST_SIMULATIONS,
@@ -33,21 +32,8 @@ PolicyWithValues = Callable[[Array, Array], Any]
 _MOST_LANES: Final = 32
 _LEAVES_AT_ONCE: Final = 512
 _EDGES_AT_ONCE: Final = 1 << 24
+_TRUST: Final = 3.0  # a trained policy is so sure of itself that less would seldom overrule it
 _LARGEST_VALUE: Final = 3.0  # a linear head may overshoot the returns a little
-
-
-class Tuning(NamedTuple):
-    """What suits one network in one game. The defaults serve any other."""
-
-    turns: int = 1
-    """That a simulation plays at least."""
-    trust: float = 3.0
-    """A trained policy is so sure of itself that less would seldom overrule it."""
-    evaluation_share: float = 0.0
-    """How much of a simulation's return comes from the evaluation that `mcts` uses."""
-
-
-UNTUNED: Final = Tuning()
 
 
 class SearchAgent(Searcher[by_network.Tree]):
@@ -59,11 +45,10 @@ class SearchAgent(Searcher[by_network.Tree]):
         encoder: str | Encoder,
         simulations: int,
         seed: int | None,
-        tuning: Tuning = UNTUNED,
         noise: float = 0.0,
     ) -> None:
         super().__init__(seed)
-        self.policy, self.encoder, self._tuning = policy, encoder, tuning
+        self.policy, self.encoder = policy, encoder
         self._simulations = check_whole("simulations", simulations, 1, MOST_SIMULATIONS)
         if not isinstance(noise, int | float | np.number) or not 0 <= noise <= 100:
             raise ValueError(f"noise must be a number from 0 to 100, not {quoted(noise)}")
@@ -74,9 +59,8 @@ class SearchAgent(Searcher[by_network.Tree]):
         return not isinstance(self.policy, Network) or not isinstance(self.encoder, str)
 
     def identity(self) -> Identity:
-        tuned = [] if self._tuning == UNTUNED else [repr(tuple(self._tuning))]
         noisy = [repr(self._noise)] if self._noise else []
-        return Identity([self.policy, self.encoder, self._simulations, *tuned, *noisy])
+        return Identity([self.policy, self.encoder, self._simulations, *noisy])
 
     def analyze_decisions(self, decisions: Decisions) -> Analysis:
         """With noise, it gives the improved policy of Danihelka et al. (2022), which has none.
@@ -93,29 +77,27 @@ class SearchAgent(Searcher[by_network.Tree]):
         logits[legal] = logits[legal].clip(-1e9, 1e9)
         values = np.nan_to_num(analysis.action_values) / decisions.game.stake
         mean = (softmax(np.where(tried, logits, -np.inf)) * values).sum(axis=1, keepdims=True)
-        factor = self._tuning.trust * (FIRST_VISITS + analysis.visits.max(axis=1, keepdims=True))
+        factor = _TRUST * (FIRST_VISITS + analysis.visits.max(axis=1, keepdims=True))
         improved = softmax(logits + factor * np.where(tried, values, mean))
         return dataclasses.replace(analysis, probabilities=improved)
 
     def _settings(self, game: Game) -> SearchSettings:
         return SearchSettings(
             simulations=self._simulations,
-            turns=self._tuning.turns,
+            turns=1,
             exploration=1.0,
             # With more at once, too few would learn from the results of the others.
             lanes=min(-(-self._simulations // 8), _MOST_LANES),
             most_candidates=16,
             uses_priors=True,
-            trust=self._tuning.trust,
+            trust=_TRUST,
         )
 
     def _knowledge(self, game: Game) -> dict[str, Any]:
-        evaluation = evaluation_for(game) if self._tuning.evaluation_share else None
-        return {"evaluate": (evaluation or Evaluation()).evaluate}
+        return {}
 
     def _new_tree(self, game: Game, settings: SearchSettings, searches: int) -> by_network.Tree:
-        share = self._tuning.evaluation_share
-        return by_network.new_tree(searches, settings, game.players, game.num_actions, share)
+        return by_network.new_tree(searches, settings, game.players, game.num_actions)
 
     def _searches_at_once(self, game: Game, settings: SearchSettings) -> int:
         edges = by_network.capacity(settings, game.num_actions)[1]
@@ -231,4 +213,4 @@ def search_agent(
         )
     if not isinstance(encoder, str):
         check_encoder(encoder)
-    return SearchAgent(fn, encoder, simulations, seed, noise=noise)
+    return SearchAgent(fn, encoder, simulations, seed, noise)

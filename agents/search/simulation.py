@@ -117,7 +117,6 @@ def begin(slot: Slot, config: Config, simulation: Simulation, turns: int) -> Non
     simulation.is_running, simulation.made, simulation.depth, simulation.added = True, 0, 0, -1
     simulation.turn, simulation.horizon = pos.turn, wide(pos.turn) + turns
     simulation.dice[0], simulation.rolls = branch(seed, wide(pos.turn)), 0
-    simulation.is_judged = False
     simulation.key, simulation.visits[0] = table.ROOT, 1e300
     for other in range(config.players):
         simulation.seat_keys[other] = table.ROOT
@@ -165,7 +164,6 @@ def play_on(
                 settle(slot, config)
             for seat in range(config.players):
                 slot.totals[OUTCOME, seat] /= stake_of(config)
-            simulation.is_judged = False
             break
         if pos.turn != simulation.turn:
             simulation.turn = pos.turn

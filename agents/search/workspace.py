@@ -66,8 +66,6 @@ class Simulation:
     dice = array(np.uint64, 1)  # that of this turn's rolls
     visits = array(np.float64, 1)  # that its last choice had had
     seat_keys = array(np.int64, MOST_PLAYERS)  # for each seat, of what it has seen and chosen
-    is_judged: bool  # whether `judged` holds anything
-    judged = array(np.float64, MOST_PLAYERS)  # the returns by the game's evaluation
     path = array(np.int32, MOST_DEPTH, 3)  # for each choice, what its evaluator needs to back up
 
 

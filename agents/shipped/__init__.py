@@ -1,31 +1,17 @@
-"""The agents `ppo` and `expert`. Each policy was trained by the recipes that bear its name."""
+"""The agents `ppo` and `expert`. Each policy was trained by the recipe that bears its name."""
 
 from contextlib import AbstractContextManager
 from importlib.resources import as_file, files
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import Final
 
 from meeplezoo.agents.files import load_policy
-from meeplezoo.agents.search.network import UNTUNED, Tuning
 from meeplezoo.envs.core.built_in_agent import BuiltInAgent
 from meeplezoo.envs.core.game import Game
 
-
-class Expert(NamedTuple):
-    simulations: int
-    tuning: Tuning = UNTUNED
-
-
-_LOOKING_AHEAD: Final = {"covenstead-v0": Expert(96), "hununga-v0": Expert(96)}
-_EXPERTS: Final = _LOOKING_AHEAD | {
-    "viginti-v0": Expert(32),
-    "wiraqocha-v0": Expert(48, Tuning(turns=0)),  # whose turns have dozens of decisions
-}
-_MULTIPLAYER_EXPERTS: Final = _EXPERTS | {
-    # With more seats, values differ less, and depend more on how the other seats happen to play.
-    "viginti-v0": Expert(96, Tuning(trust=20.0, evaluation_share=0.5)),
-    "wiraqocha-v0": Expert(24),
-}
+SIMULATIONS: Final = {"hununga-v0": 96, "viginti-v0": 32, "covenstead-v0": 96, "wiraqocha-v0": 32}
+# Where the network from self-play explains the luck well, in a small part of a look-ahead's time.
+JUDGED_BY_SELFPLAY: Final = ("hununga-v0", "viginti-v0")
 
 
 def load_ppo(game: Game, seed: int | None, greedy: bool = False) -> BuiltInAgent:
@@ -36,22 +22,15 @@ def load_ppo(game: Game, seed: int | None, greedy: bool = False) -> BuiltInAgent
 def load_expert(
     game: Game, seed: int | None, simulations: int | None = None, greedy: bool = True
 ) -> BuiltInAgent:
-    expert, what = expert_of(game), f"the agent 'expert' of {game.id}"
-    budget = expert.simulations if simulations is None else simulations
     with expert_file(game) as path:
-        return load_policy(path, game, seed, greedy, None, budget, what=what, tuning=expert.tuning)
+        budget = SIMULATIONS[game.id] if simulations is None else simulations
+        what = f"the agent 'expert' of {game.id}"
+        return load_policy(path, game, seed, greedy, None, budget, what=what)
 
 
 def load_suite_network(game: Game) -> BuiltInAgent:
-    """The opponent that suite 1 froze. It has a file of its own where the expert has moved on."""
-    has_own = files(__name__).joinpath(f"{game.id}-suite-1.npz").is_file()
-    with _file(game, "-suite-1" if has_own else "-expert") as path:
+    with selfplay_file(game) as path:
         return load_policy(path, game, 0, greedy=True)
-
-
-def expert_of(game: Game) -> Expert:
-    experts = _EXPERTS if game.players == 2 else _MULTIPLAYER_EXPERTS
-    return experts.get(game.id, Expert(0))  # the lack of a file then gives the error
 
 
 def expert_file(game: Game) -> AbstractContextManager[Path]:
@@ -59,8 +38,8 @@ def expert_file(game: Game) -> AbstractContextManager[Path]:
 
 
 def selfplay_file(game: Game) -> AbstractContextManager[Path]:
-    """The strongest network that the algorithm "selfplay" can start from."""
-    return _file(game, "-suite-1" if game.id in _LOOKING_AHEAD else "-expert")
+    """The network from the algorithm "selfplay", which suite 1 froze as an opponent."""
+    return _file(game, "-suite-1")
 
 
 def _file(game: Game, suffix: str) -> AbstractContextManager[Path]:

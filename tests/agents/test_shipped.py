@@ -3,7 +3,7 @@ import tomllib
 import pytest
 
 import meeplezoo as mz
-from meeplezoo.agents.shipped import expert_of
+from meeplezoo.agents.shipped import SIMULATIONS
 from meeplezoo.training import TrainConfig
 from meeplezoo.training.runs.configuring import games_of, load_start
 
@@ -26,11 +26,8 @@ def test_each_is_small_and_has_a_recipe_for_all_player_counts(name):
 def test_each_expert_is_small_and_is_the_network_of_a_recipe_for_all_player_counts(name):
     game = mz.load_game(name)
     assert max(path.stat().st_size for path in SHIPPED.glob(f"{game.id}-*.npz")) < 5_000_000
-    paths = sorted(SHIPPED.glob(f"{game.id}-expert*.toml"))
-    stages = [TrainConfig(**tomllib.loads(path.read_text("utf-8"))) for path in paths]
-    recipe, counts = stages[0], set(game.definition.players)
-    for stage in stages:
-        assert {one.players for one in games_of(game, stage)[0]} == counts
+    recipe = TrainConfig(**tomllib.loads((SHIPPED / f"{game.id}-expert.toml").read_text("utf-8")))
+    assert {one.players for one in games_of(game, recipe)[0]} == set(game.definition.players)
     shape = load_start(game, TrainConfig(algorithm=recipe.algorithm, start_from="expert")).settings
     for name in shape.keys() - {"encoder"}:
         assert shape[name] == list(getattr(recipe, name))
@@ -56,7 +53,7 @@ def test_the_expert_searches_unless_it_has_no_simulations(name, options):
     view = next(one.view() for one in random_states(game, 1) if len(one.legal_actions()) > 2)
     searched = mz.load_agent("expert", game, 0).analyze(view)
     alone = mz.load_agent("expert:simulations=0", game, 0).analyze(view)
-    assert 0 < searched.visits.sum() <= expert_of(game).simulations
+    assert 0 < searched.visits.sum() <= SIMULATIONS[game.id]
     assert alone.visits is None
     assert alone.values.shape == (game.players,)
 

@@ -38,14 +38,11 @@ class Algorithm:
     defaults_by_game: Mapping[str, Settings]
     defaults_on_gpu: Settings = field(default_factory=dict)
 
-    defaults_with_secrets: Settings = field(default_factory=dict)
-
     def tuned_defaults(
         self, game: GameDefinition, device: str, has_own_network: bool
     ) -> dict[str, Any]:
         is_gpu = device.startswith("cuda")
-        tuned = {**self.defaults, **(self.defaults_with_secrets if game.secrets else {})}
-        tuned |= self.defaults_by_game.get(game.name, {})
+        tuned = {**self.defaults, **self.defaults_by_game.get(game.name, {})}
         if tuned.get("encoder") == SUMMARY and SUMMARY not in game.encodings:
             del tuned["encoder"]
         tuned |= self.defaults_on_gpu if is_gpu else {}
@@ -172,14 +169,19 @@ _TD_IN_ANY_GAME: Final[Settings] = {
     "exploitability_games": 2000,
 }
 _TD: Final[Mapping[str, Settings]] = {
-    "covenstead": {"score_bonus": 0.05, "noise": 0.03},
+    "covenstead": {"score_bonus": 0.05, "noise": 0.03, "off_policy": True},
     "hununga": {"num_envs": 256, "batch_size": 512, "score_bonus": 0.05, "noise": 0.05},
-    "viginti": {"score_bonus": 0.1},
+    "viginti": {"num_envs": 128, "learning_rate": 0.002, "score_bonus": 0.02, "noise": 0.008},
     "wiraqocha": {
+        "num_envs": 128,
+        "rollout_steps": 64,
+        "batch_size": 1024,
         "longest_game": 400,
-        "score_bonus": 0.02,
-        "move_cost": 0.007,
-        "gae_lambda": 0.7,  # its secrets seldom decide a game
+        "score_bonus": 0.01,
+        "move_cost": 0.0018,
+        "gamma": 0.998,
+        "gae_lambda": 0.65,
+        "noise": 0.012,
     },
 }
 # An unknown network is deeper and slower than ours, so it takes shorter steps, and more of them.
@@ -234,14 +236,12 @@ ALGORITHMS: Final = {
     ),
     "td": Algorithm(
         trainer="meeplezoo.training.td:train_by_td",
-        own_settings=("afterstates", "noise", *_OF_THE_TOOLKIT),
+        own_settings=("afterstates", "noise", "off_policy", *_OF_THE_TOOLKIT),
         check_rollout=_check_two_steps,
         reads_board=True,
         keeps_rollouts_on_gpu=False,
         defaults=_TD_IN_ANY_GAME,
         defaults_by_game=_TD,
-        # A value at another seat's decision is blind to your secrets.
-        defaults_with_secrets={"gae_lambda": 1.0},
     ),
 }
 

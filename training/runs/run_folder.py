@@ -34,7 +34,7 @@ FORMAT_1_SETTINGS: Final[Mapping[str, Any]] = {
     "entropy_bonus": 0.003, "evaluations": 10, "evaluate_against": [], "evaluation_games": 200,
     "exploitability_games": 0, "checkpoint_seconds": 30, "device": "cpu", "threads": 1,
     "algorithm_settings": {}, "network": None, "evaluation_option_sets": [], "keep_policies": False,
-    "value_weight": 5.0, "magnet": 0.0, "afterstates": False, "noise": 0.0,
+    "value_weight": 5.0, "magnet": 0.0, "afterstates": False, "noise": 0.0, "off_policy": False,
 }  # fmt: skip
 
 

@@ -153,6 +153,8 @@ class TrainConfig:
             game with bluffing, it would otherwise go round in circles.
         noise: For 'td': how freely it explores. A move that is worth this much less than another
             is played about a third as often. It falls to zero as the learning rate does.
+        off_policy: For 'td': learn the values of the best moves, and not of those that were played.
+            That allows more `noise`, but in long games it overrates the seat with more choices.
         evaluations: How often the policy is evaluated, evenly over the run. With 0, the last policy
             counts as the best.
         evaluate_against: Fixed opponents. The best policy has the highest mean share of wins
@@ -218,6 +220,7 @@ class TrainConfig:
     value_weight: Annotated[float, Interval(ge=0, le=100)] = 5.0
     magnet: Annotated[float, Interval(ge=0, le=100)] = 0.0
     noise: Annotated[float, Interval(ge=0, le=100)] = 0.0
+    off_policy: Annotated[bool, "true or false"] = False
 
     # Keeping track
     evaluations: Annotated[int, Interval(ge=0, le=10_000)] = 10

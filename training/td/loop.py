@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from meeplezoo.training.toolkit import Positions, Run, Soap
+from meeplezoo.training.toolkit import Plans, Positions, Returns, Run, Soap, Step
 
 LARGEST_GRADIENT: Final = 1.0
 
@@ -54,10 +54,10 @@ def play_rollout(run: Run, noise: float) -> tuple[Samples, dict[str, Tensor]]:
         plans.append(plan := games.look_ahead(agent, noise))
         steps.append(games.step(plan.actions))
 
-    # What exploring cost is given back, so that the values are those of the best moves.
-    best, regrets = [plan.best for plan in plans], [plan.best - plan.values for plan in plans]
-    lambdas = [torch.where(plan.ends_move, config.gae_lambda, 1.0) for plan in plans]
-    returns = games.returns(steps, best, config.gamma, lambdas, regrets)
+    # Off policy, what exploring cost is given back, so the values are those of the best moves.
+    targets = [plan.best if config.off_policy else plan.values for plan in plans]
+    regrets = [target - plan.values for target, plan in zip(targets, plans, strict=True)]
+    returns = seen_returns(run, steps, plans, targets, regrets)
 
     samples, was_pruned = [], torch.zeros_like(steps[0].ended)
     for step, plan, regret, (values, known) in zip(steps, plans, regrets, returns, strict=True):
@@ -71,10 +71,37 @@ def play_rollout(run: Run, noise: float) -> tuple[Samples, dict[str, Tensor]]:
         samples.append([part[known & in_pruned_move] for part in (*plan.before, before)])
         was_pruned[step.decisions.games] = (in_pruned_move | plan.is_pruned) & ~plan.ends_move
     metrics = {
-        "regret": torch.cat(regrets)[:, :, 0].mean(0) @ games.weights,
+        "regret": torch.cat([plan.best - plan.values for plan in plans])[:, :, 0].mean(0)
+        @ games.weights,
         "pruned": torch.cat([plan.is_pruned for plan in plans]).float().mean(),
     }
     return Samples(*map(torch.cat, zip(*samples, strict=True))), metrics
+
+
+def seen_returns(
+    run: Run, steps: list[Step], plans: list[Plans], targets: list[Tensor], regrets: list[Tensor]
+) -> list[Returns]:
+    """A return leans on the values at the ends of later moves.
+
+    With secrets it leans on the mover's own alone, since the other seats' are blind to them.
+    """
+
+    def leaning_on(seat: int | None) -> list[Returns]:
+        leans = [
+            plan.ends_move & (seat is None or step.decisions.movers == seat)
+            for step, plan in zip(steps, plans, strict=True)
+        ]
+        lambdas = [torch.where(one, run.config.gae_lambda, 1.0) for one in leans]
+        return run.games.returns(steps, targets, run.config.gamma, lambdas, regrets)
+
+    if run.game.definition.secrets is None:
+        return leaning_on(None)
+    found = leaning_on(0)
+    for seat in range(1, run.games.seats):
+        for step, returns, own in zip(steps, found, leaning_on(seat), strict=True):
+            moved = step.decisions.movers == seat
+            returns.values[moved] = own.values[moved]
+    return found
 
 
 def td_loss(run: Run, batch: Samples) -> tuple[Tensor, dict[str, Tensor]]:

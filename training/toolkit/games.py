@@ -201,7 +201,8 @@ class Games:
             )
         deciding = list(self._deciding_rows()) or [(self._batches[0].on_host(), np.arange(0))]
         parts = [plans_in(batch, rows, agent, noise, self._threads) for batch, rows in deciding]
-        return joined_plans(parts, self._device)
+        plans: Plans = joined_plans(parts, self._device)
+        return plans
 
     # The rest is for the run.
 

@@ -1,7 +1,7 @@
 """What a look-ahead found, for an algorithm that learns the values of afterstates."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -46,8 +46,7 @@ class Plans(NamedTuple):
 
 def plans_in(
     batch: InnerBatch, rows: Array, agent: AfterstateAgent, noise: float, threads: int
-) -> list[Array]:
-    """The arrays of `Plans`, with those of its `Positions` spelled out."""
+) -> Plans:
     game, network, movers = batch.game, agent.policy.packed, batch.player[rows].astype(np.int64)
     plans = agent.plan(Decisions(batch, rows), noise=noise, followed=0, threads=threads)
     places = np.arange(network.seats)
@@ -56,11 +55,12 @@ def plans_in(
 
     encoder = game.encoder(agent.encoder)
 
-    def positions() -> tuple[Array, ...]:
+    def positions() -> Positions:
         seen = encoder.of_rows(games, games.all_rows(), movers)
         seats = (movers[:, np.newaxis] + places) % game.players
         leads = np.take_along_axis(games.field("totals")[:, LEAD], seats, axis=1)
-        return seen.reshape(len(rows), encoder.size), leads * network.lead_scale, floors
+        parts = (seen.reshape(len(rows), encoder.size), leads * network.lead_scale, floors)
+        return Positions(*map(_floats, parts))
 
     before = positions()
     games.field("dice")[:] = MANUAL
@@ -69,20 +69,19 @@ def plans_in(
         # With secrets, the true game may not go as the sample did.
         going = np.flatnonzero((plans.forced > made) & (games.player == movers))
         games.play(going, games.masks[going].argmax(axis=1))
-    values = [one[:, :, places % game.players] for one in (plans.values, plans.best)]
-    for one in values:
-        one[:, LEAD] -= before[1]
-    flags = (plans.forced >= 0, games.is_over, plans.is_pruned)
-    return [plans.actions, *values, *before, *positions(), *flags]
+    values, best = (_floats(one[:, :, places % game.players]) for one in (plans.values, plans.best))
+    values[:, LEAD] -= before.leads
+    best[:, LEAD] -= before.leads
+    flags = map(torch.as_tensor, (plans.forced >= 0, games.is_over, plans.is_pruned))
+    return Plans(torch.as_tensor(plans.actions), values, best, before, positions(), *flags)
 
 
-def joined_plans(parts: Sequence[list[Array]], device: torch.device) -> Plans:
-    arrays = map(np.concatenate, zip(*parts, strict=True))
-    tensors = [
-        torch.as_tensor(one, dtype=torch.float32 if one.dtype.kind == "f" else None, device=device)
-        for one in arrays
-    ]
-    actions, values, best = tensors[:3]
-    return Plans(
-        actions, values, best, Positions(*tensors[3:6]), Positions(*tensors[6:9]), *tensors[9:]
-    )
+def _floats(numbers: Array) -> Tensor:
+    return torch.as_tensor(numbers, dtype=torch.float32)
+
+
+def joined_plans(parts: Sequence[Any], device: torch.device) -> Any:
+    """The rows of some `Plans`, one after another."""
+    if isinstance(parts[0], Tensor):
+        return torch.cat(list(parts)).to(device)
+    return type(parts[0])(*(joined_plans(field, device) for field in zip(*parts, strict=True)))

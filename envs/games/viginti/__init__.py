@@ -9,6 +9,7 @@ from meeplezoo.envs.games.viginti import (
     layout,
     rules,
     rules_text,
+    summary,
     tactics,
     text,
 )
@@ -35,7 +36,7 @@ DEFINITION = GameDefinition(
     apply=rules.apply,
     score=rules.score,
     normalize=rules.normalize,
-    encodings=encoders.ENCODINGS | {"tactical": tactics.ENCODING},
+    encodings=encoders.ENCODINGS | {"tactical": tactics.ENCODING, "summary": summary.ENCODING},
     action_name=text.action_name,
     outcome_name=text.outcome_name,
     text=text.text,

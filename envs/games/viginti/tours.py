@@ -22,28 +22,48 @@ def forget_tours(cost: Array) -> None:
         cost[captures] = FAR if captures else 0
 
 
+@compiled
+def note_tour(
+    distance: Array, enemies: Array, target: int, spent: int, steps: int, taken: int, cost: Array
+) -> None:
+    """Lower `cost[n]`, the steps to n captures, by going on from `target` to the nearest enemy.
+
+    It takes `spent` steps to reach, and the set `taken` is out of the game.
+    """
+    captures = 0
+    while spent <= steps:
+        taken, captures = taken | bit(target), captures + 1
+        cost[captures] = min(cost[captures], spent)
+        onward, nearest = distance[enemies[target]], FAR
+        for index in range(len(enemies)):
+            if onward[enemies[index]] < nearest and not has(taken, index):
+                target, nearest = index, wide(onward[enemies[index]])
+        spent += nearest
+
+
 @compiled_apart
 def note_tours(
     config: Config, gait: int, start: int, steps: int, enemies: Array, cost: Array
 ) -> None:
-    """Lower `cost[n]`, the steps to n captures, by going to any enemy and then on to the nearest.
-
-    An enemy on `start` itself is taken already.
-    """
-    gone = 0
+    """With each enemy as the first. One on `start` itself is taken already."""
+    distance, gone = config.distance[gait], 0
     for index in range(len(enemies)):
         gone |= wide(enemies[index] == start) << index
     for first in range(len(enemies)):
-        target, taken, captures = first, gone, 0
-        spent = FAR if has(gone, first) else wide(config.distance[gait, start, enemies[first]])
-        while spent <= steps:
-            taken, captures = taken | bit(target), captures + 1
-            cost[captures] = min(cost[captures], spent)
-            onward, nearest = config.distance[gait, enemies[target]], FAR
-            for index in range(len(enemies)):
-                if onward[enemies[index]] < nearest and not has(taken, index):
-                    target, nearest = index, wide(onward[enemies[index]])
-            spent += nearest
+        spent = FAR if has(gone, first) else wide(distance[start, enemies[first]])
+        note_tour(distance, enemies, first, spent, steps, gone, cost)
+
+
+@compiled_apart
+def tours_from_any(config: Config, gait: int, starts: Array, enemies: Array, cost: Array) -> None:
+    """As `best_tours` for the longest walk, where no enemy is on a start."""
+    distance = config.distance[gait]
+    forget_tours(cost)
+    for first in range(len(enemies)):
+        spent = FAR
+        for start in starts:
+            spent = min(spent, wide(distance[start, enemies[first]]))
+        note_tour(distance, enemies, first, spent, D20, 0, cost)
 
 
 @compiled

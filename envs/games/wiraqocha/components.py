@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any, Final
 
+from meeplezoo.envs.games.wiraqocha import hands
 from meeplezoo.envs.games.wiraqocha.layout import HIGHEST_DIE, MOST_DICE, Config
 from meeplezoo.envs.games.wiraqocha.parts import CARD_NAMES, NONE, SET_UPS, TILE_NAMES, TILES
 from meeplezoo.envs.kit import (
@@ -159,3 +160,4 @@ def configure(config: Config, options: Mapping[str, Any]) -> None:
     config.relics_to_win, config.crystals_to_win = targets["relics"], targets["crystals"]
     config.leviathan_cubes = targets["leviathan_cubes"]
     config.leviathan_crystals = targets["leviathan_crystals"]
+    config.with_die[:], config.pays[:], config.odds[:] = hands.tables()

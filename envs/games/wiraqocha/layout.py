@@ -1,5 +1,6 @@
 """Wiraqocha's position, options and action numbers."""
 
+import math
 from typing import Final
 
 import numpy as np
@@ -12,6 +13,11 @@ HIGHEST_DIE: Final = 12  # cubes can raise a die this far
 HIGHEST_GUARD: Final = 6  # a die in defence counts for this at most
 MOST_DICE: Final = 14  # in one turn; with the Priest's, as many as a set of dice can hold
 MOST_GUESSES: Final = 720  # the orders of the six cards whose places a seat can be unsure of
+
+# The sizes of the tables of hands.py
+DEFENCES: Final = HIGHEST_GUARD + 1
+HAND_DICE, HAND_FACES, HAND_CHANGES = 6, 7, 2
+HANDS: Final = math.comb(HAND_DICE + HAND_FACES, HAND_DICE)
 
 # Stages
 SET_UP, PHASE_ONE, PHASE_TWO = range(3)
@@ -153,3 +159,7 @@ class Config(BaseConfig):
     # By card
     cube_cost = array(np.int32, CARDS)
     crystal_cost = array(np.int32, CARDS)
+    # From hands.py. `pays` and `odds` go on by the changes that are paid for, and by the defence.
+    with_die = array(np.int16, HANDS, HAND_FACES)  # the hand with one more die
+    pays = array(np.int32, HANDS, HAND_CHANGES + 1, DEFENCES)  # a set of tiles
+    odds = array(np.float32, HAND_DICE + 1, HAND_CHANGES + 1, DEFENCES, TILES)  # by dice rolled

@@ -6,8 +6,6 @@ import pytest
 import race
 
 import meeplezoo as mz
-from meeplezoo.agents.search.network import SearchAgent, Tuning
-from meeplezoo.training.tournaments.checksums import checksum
 
 from catalogue import SHOWCASES
 from helpers import ROOT, play, play_randomly, run_python
@@ -107,27 +105,6 @@ print(lost / 200)"""
     assert float(run_python("-c", code).stdout) < 0.007
 
 
-class TestTuning:
-    @staticmethod
-    def agent(**tuning):
-        return SearchAgent(knows_nothing, "flat", 32, 0, Tuning(**tuning))
-
-    @pytest.mark.long
-    def test_the_games_evaluation_counts_for_its_share(self):
-        views = views_of("covenstead")
-        none, half, whole = (
-            self.agent(evaluation_share=share, trust=1e6).analyze_batch(views).values
-            for share in (0.0, 0.5, 1.0)
-        )
-        assert not none.any()
-        assert np.abs(half).mean() == pytest.approx(np.abs(whole).mean() / 2, rel=0.1)
-        assert np.abs(whole).mean() > 0.03
-
-    def test_a_tournament_tells_tunings_apart(self):
-        assert checksum(self.agent()) == checksum(mz.search_agent(knows_nothing, simulations=32))
-        assert checksum(self.agent()) != checksum(self.agent(turns=2))
-
-
 class TestSecrets:
     @pytest.mark.parametrize("name", SHOWCASES)
     def test_all_that_it_sees_and_thinks_owes_nothing_to_them_or_to_future_dice(self, name):
@@ -143,17 +120,6 @@ class TestSecrets:
 
         views = views_of(name)
         assert thoughts(views) == thoughts([view.sample_state(seed=99).view() for view in views])
-
-    @pytest.mark.long
-    @pytest.mark.parametrize("name", ["covenstead", "viginti"])
-    def test_nor_does_it_with_a_share_of_the_games_evaluation(self, name):
-        def values(views):
-            tuning = Tuning(evaluation_share=0.5)
-            agent = SearchAgent(arbitrary, "flat", 16, 0, tuning)
-            return agent.analyze_batch(views).action_values.tobytes()
-
-        views = views_of(name)
-        assert values(views) == values([view.sample_state(seed=99).view() for view in views])
 
     def test_it_does_not_count_on_knowing_one_that_is_yet_to_be_dealt(self):
         view = mz.load_game("guess").new_state(0).view()

@@ -38,17 +38,18 @@ def test_it_learns_a_users_game_at_every_table(tmp_path):
     assert three > 0.5
 
 
-def test_its_values_are_those_of_its_best_play_however_much_it_explores(tmp_path):
+@pytest.mark.parametrize(("off_policy", "best"), [(True, 0), (False, 1 / 9)])
+def test_its_values_are_those_of_its_own_play_or_off_policy_of_the_best(tmp_path, off_policy, best):
     """In one round of two steps, it is best to raise two pegs. Against random play that is 1/9."""
     game = mz.load_game("climb", rounds=1)
     settings = {"steps": 150_000, "num_envs": 128, "noise": 100, "gae_lambda": 1}
-    path = train(game, out=tmp_path, learning_rate=0.02, **QUICK | settings)
-    agent = mz.load_agent(path, game)
+    path = train(game, out=tmp_path, learning_rate=0.02, off_policy=off_policy, **QUICK | settings)
+    agent, state = mz.load_agent(path, game), game.new_state(0)
+    assert agent.analyze(state.view()).values == pytest.approx([best, -best], abs=0.05)
     # After two pegs, a seat ends on 0 two times in three, and after one peg twice, once in three.
-    state = game.new_state(0)
-    assert agent.analyze(state.view()).values == pytest.approx([0, 0], abs=0.08)
     state.apply(0)
-    assert agent.analyze(state.view()).action_values == pytest.approx([-1 / 3, 0, 0], abs=0.08)
+    values = agent.analyze(state.view()).action_values
+    assert values == pytest.approx([best - 1 / 3, best, best], abs=0.08)
 
 
 @compiled
@@ -64,7 +65,8 @@ def test_with_stakes_its_values_are_payoffs(tmp_path):
     stakes = {"name": "climb_for_stakes", "payoff": margin, "payoff_bounds": (-4, 4)}
     definition = dataclasses.replace(mz.load_game("climb").definition, **stakes)
     game = mz.Game(definition, {"rounds": 1, "players": 3})
-    path = train(game, out=tmp_path, learning_rate=0.02, **QUICK | {"steps": 80_000, "noise": 1})
+    settings = {"steps": 80_000, "noise": 1, "off_policy": True}
+    path = train(game, out=tmp_path, learning_rate=0.02, **QUICK | settings)
     state = game.new_state(0)
     state.apply(0)
     values = mz.load_agent(path, game).analyze(state.view()).action_values
@@ -98,6 +100,30 @@ def test_the_network_in_torch_gives_the_values_of_the_look_ahead(tmp_path):
         worth = plans.best[:, :, 0].sum(1) - plans.values[:, :, 0].sum(1)
         assert worth.min() > -1e-4
     assert any((plans.best != plans.values).any() for plans, _ in found)
+
+
+@pytest.mark.parametrize(("name", "leans"), [("bluff", False), ("climb", True)])
+def test_with_secrets_no_return_leans_on_another_seats_values(tmp_path, name, leans):
+    from meeplezoo.training.td.loop import seen_returns
+
+    found = []
+
+    def learn(run, afterstates=True):
+        for _ in run.updates():
+            plans, steps = [], []
+            for _ in range(60):
+                plans.append(run.games.look_ahead(run.agent(), noise=1.0))
+                steps.append(run.games.step(plans[-1].actions))
+            regrets = [torch.zeros_like(plan.best) for plan in plans]
+            wild = [
+                one + 1000 * step.decisions.movers[:, None, None]
+                for one, step in zip(regrets, steps, strict=True)
+            ]
+            values, _ = seen_returns(run, steps, plans, wild, regrets)[0]
+            found.append(values[steps[0].decisions.movers == 0].max())
+
+    train(name, out=tmp_path, on_update=lambda _: False, **QUICK | {"algorithm": learn})
+    assert (found[0] > 10) == leans
 
 
 def test_positions_in_mid_move_are_learned_where_moves_are_pruned(tmp_path):
@@ -154,11 +180,11 @@ def test_a_run_starts_from_a_file_at_another_score_bonus(tmp_path):
 
 
 def test_its_defaults_follow_the_game():
-    climbing, covenstead, bluff = (
-        TrainConfig.for_game(name, algorithm="td") for name in ("climb", "covenstead", "bluff")
+    climbing, covenstead = (
+        TrainConfig.for_game(name, algorithm="td") for name in ("climb", "covenstead")
     )
     assert (climbing.encoder, covenstead.encoder) == ("flat", "summary")
-    assert climbing.gae_lambda < bluff.gae_lambda == 1
+    assert (climbing.off_policy, covenstead.off_policy) == (False, True)
 
 
 @pytest.mark.parametrize(
