@@ -9,7 +9,7 @@ from meeplezoo.agents.files import load_policy
 from meeplezoo.envs.core.built_in_agent import BuiltInAgent
 from meeplezoo.envs.core.game import Game
 
-SIMULATIONS: Final = {"hununga-v0": 96, "viginti-v0": 32, "covenstead-v0": 96, "wiraqocha-v0": 32}
+SIMULATIONS: Final = {"hununga-v0": 96, "viginti-v0": 0, "covenstead-v0": 96, "wiraqocha-v0": 32}
 # Where the network from self-play explains the luck well, in a small part of a look-ahead's time.
 JUDGED_BY_SELFPLAY: Final = ("hununga-v0", "viginti-v0")
 
