@@ -11,8 +11,9 @@ import numpy as np
 
 from meeplezoo.agents.networks.network import Weights, take_array
 from meeplezoo.envs.compiler.slot import LEAD, OUTCOME
-from meeplezoo.envs.compiler.vectors import load, store
+from meeplezoo.envs.compiler.vectors import load, nonzeros, positives, store
 from meeplezoo.envs.core.stamp import Identity
+from meeplezoo.envs.kit.intrinsics import lowest_bit
 from meeplezoo.envs.kit.layout import Array
 from meeplezoo.envs.kit.lean import compiled, compiled_apart
 
@@ -35,8 +36,9 @@ class Sums(NamedTuple):
     """What is kept from one position to the next, since the next differs in a few numbers."""
 
     observation: Array
-    last_observation: Array
-    first_layer: Array  # its sums for `last_observation`, and in a last block those of `direct`
+    now: Array  # the same memory, in whole blocks
+    before: Array  # the last observation
+    first_layer: Array  # its sums for `before`, and in a last block those of `direct`
     units: Array  # of the layer in hand
     places: Array  # of the inputs that count
     amounts: Array
@@ -80,10 +82,12 @@ class ValueNetwork:
 
     def new_sums(self) -> Sums:
         inputs, blocks = self.packed.layers[0, INPUTS], self.packed.layers[:, BLOCKS].max()
-        most = max(inputs, blocks * BLOCK) + 1
+        most = max(inputs, blocks * BLOCK)
+        now = np.zeros((-(-inputs // BLOCK), BLOCK), np.float32)
         return Sums(
-            observation=np.zeros(inputs, np.float32),
-            last_observation=np.zeros(inputs, np.float32),
+            observation=now.ravel()[:inputs],
+            now=now,
+            before=now.copy(),
             first_layer=np.empty((blocks, BLOCK), np.float32),
             units=np.empty((blocks, BLOCK), np.float32),
             places=np.empty(most, np.int32),
@@ -128,33 +132,39 @@ def add_inputs(
 @compiled
 def forget(network: Packed, sums: Sums) -> None:
     """Begin anew, so that no rounding is carried from one decision to another."""
-    for index in range(len(sums.last_observation)):
-        sums.last_observation[index] = 0
+    for block in range(len(sums.before)):
+        for index in range(BLOCK):
+            sums.before[block, index] = 0
     set_to_biases(network.rows, network.layers[0], sums.first_layer)
 
 
 @compiled
 def list_changes(now: Array, before: Array, places: Array, amounts: Array) -> int:
     """It also brings `before` up to date, and leaves `now` zeroed for the next position."""
-    count = np.uint64(0)
-    for index in range(len(now)):  # without a branch, which the processor would guess wrongly
-        places[count] = index
-        count += np.uint64(now[index] != before[index])
-    for index in range(count):
-        place = np.uint64(places[index])
-        amounts[index], before[place] = now[place] - before[place], now[place]
-    for index in range(len(now)):
-        now[index] = 0
-    return int(np.int64(count))
+    count = 0
+    for block in range(len(now)):
+        changed = nonzeros(load(now, block, BLOCK) + load(before, block, BLOCK) * np.float32(-1))
+        while changed:
+            index = lowest_bit(changed)
+            places[count] = block * BLOCK + index
+            amounts[count] = now[block, index] - before[block, index]
+            count, changed = count + 1, changed & changed - np.uint64(1)
+        store(before, block, load(now, block, BLOCK))
+        for index in range(BLOCK):
+            now[block, index] = 0
+    return count
 
 
 @compiled
 def list_positives(units: Array, inputs: int, places: Array, amounts: Array) -> int:
-    count, flat = np.uint64(0), units.reshape(units.size)
-    for index in range(inputs):
-        places[count], amounts[count] = index, flat[index]
-        count += np.uint64(flat[index] > 0)
-    return int(np.int64(count))
+    count = 0
+    for block in range(-(-inputs // BLOCK)):
+        active = nonzeros(positives(load(units, block, BLOCK)))
+        while active:
+            index = lowest_bit(active)
+            places[count], amounts[count] = block * BLOCK + index, units[block, index]
+            count, active = count + 1, active & active - np.uint64(1)
+    return count
 
 
 @compiled_apart
@@ -165,7 +175,7 @@ def evaluate(network: Packed, sums: Sums, players: int, floor: float, values: Ar
     a seat can get.
     """
     rows, layers, places, amounts = network.rows, network.layers, sums.places, sums.amounts
-    count = list_changes(sums.observation, sums.last_observation, places, amounts)
+    count = list_changes(sums.now, sums.before, places, amounts)
     add_inputs(rows, layers[0], places, amounts, count, sums.first_layer)
     units = sums.first_layer
     for index in range(1, len(layers)):

@@ -34,7 +34,7 @@ def hash_words(words: Array) -> Any:
     for start in range(0, len(words), _BLOCK):
         block, bits = words[start : start + _BLOCK], np.uint32(0)
         for index in range(len(block)):
-            bits |= block[index]
+            bits = np.uint32(bits | block[index])  # or each would be widened to 64 bits
         for index in range(len(block) if bits else 0):
             if block[index]:
                 key = wrapping_add(key, branch(np.uint64(block[index]), start + index))

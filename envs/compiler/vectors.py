@@ -35,6 +35,11 @@ def positives(vector: Array) -> Array:
     return (vector > 0).astype(np.float32)
 
 
+def nonzeros(vector: Array) -> np.uint64:
+    """A bit for each number that is not zero, of 64 at most."""
+    return np.uint64(sum(1 << place for place in np.flatnonzero(vector).tolist()))
+
+
 def total(vector: Array) -> Any:
     return vector.sum()
 
@@ -87,6 +92,16 @@ def _total(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
     return result
 
 
+def _nonzeros(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+    word = ir.IntType(64)
+    result, first = word(0), 0
+    for part in _parts(builder, args[0]):
+        flags = builder.fcmp_unordered("!=", part, part.type(None))
+        bits = builder.zext(builder.bitcast(flags, ir.IntType(part.type.count)), word)
+        result, first = builder.or_(result, builder.shl(bits, word(first))), first + part.type.count
+    return result
+
+
 def _by_part(emit: Callable[..., Any]) -> Callable[..., Any]:
     """Apply an instruction to each part. A float32 among the arguments fills a whole vector."""
 
@@ -131,6 +146,7 @@ def _combined(vector: Any, other: Any) -> Any:
 _define(load, _loaded, _load, types.Array, types.Integer, types.Integer)
 _define(store, lambda matrix, row, vector: types.none, _store, types.Array, types.Integer, _Vector)
 _define(positives, lambda vector: vector, _positives, _Vector)
+_define(nonzeros, lambda vector: types.uint64, _nonzeros, _Vector)
 _define(total, lambda vector: types.float32, _total, _Vector)
 _define(operator.add, _combined, _add, _Vector, _Vector)
 _define(operator.mul, _combined, _multiply, _Vector, types.Any)
