@@ -52,8 +52,7 @@ OTHER_AGENTS = (
     ("mcts", "heuristic"),
     ("mcts", "ppo"),
 )
-FOR_TRUNCATION = 800  # games: with none truncated among them, the share is under 0.5%
-STALLING = 160  # games, where stalls are frequent and slow
+FROM_NO_SEARCH = 32  # simulations, to set against an expert that has none
 
 Rows = Iterator[list[Any]]  # a cell that is a `partial` is still to be played
 
@@ -73,23 +72,16 @@ def simulations(name: str) -> int:
     return SIMULATIONS[mz.load_game(name).id]
 
 
-def truncation(opponent: str, name: str) -> object:
-    if name == "covenstead":  # whose tiles run out
-        return "impossible"
-    games = STALLING if (name, opponent) == ("wiraqocha", "expert") else FOR_TRUNCATION
-    return partial(truncated, name, opponent, games)
+def more_search(name: str) -> partial[str]:
+    agent = f"expert:simulations={4 * simulations(name) or FROM_NO_SEARCH}"
+    return short_match(name, agent, "expert")
 
 
 def expert_with_two() -> Rows:
     yield row("Its network alone against `ppo`", lambda g: partial(match, g, NETWORK, "ppo"))
     yield row("`expert` against `mcts`", lambda g: partial(match, g, "expert", "mcts"))
-    yield row(
-        "With four times the simulations, against `expert`",
-        lambda g: short_match(g, f"expert:simulations={4 * simulations(g)}", "expert"),
-    )
+    yield row("With four times the simulations, against `expert`", more_search)
     yield row("A best response against the network alone", lambda g: partial(response, g))
-    yield row("Truncated games against `heuristic`", partial(truncation, "heuristic"))
-    yield row("Truncated games against itself", partial(truncation, "expert"))
 
 
 def expert_elsewhere() -> Rows:
@@ -149,6 +141,8 @@ def tables() -> Iterator[tuple[str, str, Any]]:
     yield "The expert with two players", f"|{games}", expert_with_two()
     headings = "Game|Options|An even share|`expert` against `mcts`"
     yield "The expert in other set-ups", headings, expert_elsewhere()
+    stalls = ["Truncated games of `expert` against itself", partial(truncated, "wiraqocha")]
+    yield "Stalls", "|wiraqocha", [stalls]
     yield "The expert's costs", f"|{games}", experts_costs()
     yield "Values from nothing", '`"td"` on one core|Against|Share of wins', values_from_nothing()
     rows = [[count, partial(pig, train_pig(), count)] for count in (0, 64)]

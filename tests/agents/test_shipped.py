@@ -48,14 +48,14 @@ def test_selfplay_can_start_from_the_expert_of_any_game(name):
         ("wiraqocha", {"players": 3, "expansion": False}),
     ],
 )
-def test_the_expert_searches_unless_it_has_no_simulations(name, options):
+def test_the_expert_searches_with_its_games_budget_unless_given_another(name, options):
     game = mz.load_game(name, **options)
     view = next(one.view() for one in random_states(game, 1) if len(one.legal_actions()) > 2)
-    searched = mz.load_agent("expert", game, 0).analyze(view)
-    alone = mz.load_agent("expert:simulations=0", game, 0).analyze(view)
-    assert 0 < searched.visits.sum() <= SIMULATIONS[game.id]
-    assert alone.visits is None
-    assert alone.values.shape == (game.players,)
+    budgets = {"": SIMULATIONS[game.id], ":simulations=8": 8, ":simulations=0": 0}
+    for option, budget in budgets.items():
+        found = mz.load_agent(f"expert{option}", game, 0).analyze(view)
+        assert 0 < found.visits.sum() <= budget if budget else found.visits is None
+        assert found.values.shape == (game.players,)
 
 
 def test_a_game_of_your_own_has_no_expert():
