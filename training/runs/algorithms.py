@@ -236,7 +236,7 @@ ALGORITHMS: Final = {
     ),
     "td": Algorithm(
         trainer="meeplezoo.training.td:train_by_td",
-        own_settings=("afterstates", "noise", "off_policy", *_OF_THE_TOOLKIT),
+        own_settings=("afterstates", "noise", "off_policy", "stall_cost", *_OF_THE_TOOLKIT),
         check_rollout=_check_two_steps,
         reads_board=True,
         keeps_rollouts_on_gpu=False,

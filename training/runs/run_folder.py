@@ -35,6 +35,7 @@ FORMAT_1_SETTINGS: Final[Mapping[str, Any]] = {
     "exploitability_games": 0, "checkpoint_seconds": 30, "device": "cpu", "threads": 1,
     "algorithm_settings": {}, "network": None, "evaluation_option_sets": [], "keep_policies": False,
     "value_weight": 5.0, "magnet": 0.0, "afterstates": False, "noise": 0.0, "off_policy": False,
+    "stall_cost": 0.0,
 }  # fmt: skip
 
 

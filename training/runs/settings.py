@@ -120,6 +120,8 @@ class TrainConfig:
         score_bonus: This fraction of the 'score' reward is added to the reward.
         move_cost: What each step costs, so that no seat gains by stalling. With 'selfplay', every
             seat pays it.
+        stall_cost: For 'td': what each step costs besides, once its game is past half of
+            `longest_game`. It makes stalls dear without hurrying the other games.
         start_from: For 'selfplay' and 'td': a policy's file or a shipped agent, to start with its
             weights.
         teacher: For 'ppo': the agent to imitate first.
@@ -194,6 +196,7 @@ class TrainConfig:
     reward: Annotated[str, CheckedBy(_reward), " or ".join(map(repr, REWARDS))] = "outcome"
     score_bonus: _Fraction = 0.0
     move_cost: _Fraction = 0.0
+    stall_cost: _Fraction = 0.0
     start_from: Annotated[str | None, CheckedBy(_path), "a path or an agent's name"] = None
     teacher: _Agent = "heuristic"
     imitation_steps: Annotated[int, Interval(ge=0, le=10**12)] = 0
@@ -254,6 +257,8 @@ class TrainConfig:
         for name in ("keep_policies", "evaluation_option_sets"):
             if getattr(self, name) and not self.evaluations:
                 raise ValueError(f"{name} needs evaluations, and they are 0")
+        if self.stall_cost and not self.longest_game:
+            raise ValueError("stall_cost begins at half of longest_game, and that is 0")
         if self.policy == "rows" and self.policy_kwargs:
             raise ValueError("policy_kwargs is for your own policy; ours takes hidden, row_hidden")
 

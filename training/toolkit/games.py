@@ -78,6 +78,7 @@ class Games:
         of_outcome, self._lead_scale = reward_weights(config.reward, config.score_bonus).tolist()
         self._stakes = [share.game.stake for share in shares]
         self._move_cost = config.move_cost  # with the lead, so that the outcome's values stay pure
+        self._stall_cost, self._longest_game = config.stall_cost, config.longest_game
         self.weights = torch.tensor([of_outcome, 1.0], device=device)
         self._threads = config.threads
         self._actions = torch.zeros(len(self), dtype=torch.int64, device=self._home)
@@ -234,11 +235,18 @@ class Games:
                 yield batch.on_host(), rows - share.start
 
     def _step_batch(self, number: int) -> None:
-        rewards, rows = self._rewards, self._rows[number]
+        rewards, rows, cost = self._rewards, self._rows[number], self._step_cost(number)
         made = self._batches[number].step(self._actions[rows])
         outcomes, leads, self._ended[rows] = map(torch.as_tensor, made)
         rewards[rows, OUTCOME, : outcomes.shape[1]] = outcomes / self._stakes[number]
-        rewards[rows, LEAD, : leads.shape[1]] = leads * self._lead_scale - self._move_cost
+        rewards[rows, LEAD, : leads.shape[1]] = leads * self._lead_scale - cost
+
+    def _step_cost(self, number: int) -> Tensor | float:
+        if not self._stall_cost:
+            return self._move_cost
+        games = self._batches[number].on_host()
+        is_late = torch.as_tensor(2 * games.lengths > self._longest_game * games.game.players)
+        return self._move_cost + self._stall_cost * is_late[:, None]
 
 
 def keeps_games_on_gpu(config: TrainConfig, device: str) -> bool:

@@ -16,7 +16,7 @@ class Step(NamedTuple):
         decisions: Those n.
         actions: int64, shaped (n,): what it chose.
         rewards: Shaped (games, 2, seats), by seat number: each seat's outcome in units of the
-            game's `stake`, and the change in its lead times `score_bonus`, less `move_cost`.
+            game's `stake`, and the change in its lead times `score_bonus`, less the step's costs.
         ended: bool, shaped (games,): the games that ended, and have begun anew.
     """
 

@@ -179,6 +179,24 @@ def test_a_run_starts_from_a_file_at_another_score_bonus(tmp_path):
         train("hununga", out=tmp_path / "c", algorithm="td", start_from="ppo")
 
 
+def test_only_the_steps_past_half_of_the_longest_game_pay_the_stall_cost():
+    from meeplezoo.training.toolkit.games import Games
+
+    game = mz.load_game("hununga")
+    costs = {"move_cost": 0.25, "stall_cost": 0.5, "longest_game": 60}
+    games = Games(
+        [game], TrainConfig(algorithm="td", opponent="self", **costs), torch.device("cpu")
+    )
+    games.start(0)
+    is_late = games.saved()[0]["lengths"] > 60
+    choices = games.decisions().choices
+    rewards = games.step(choices.actions[choices.offsets[:-1]]).rewards
+    assert rewards[is_late, 1].unique().tolist() == [-0.75]
+    assert rewards[~is_late, 1].unique().tolist() == [-0.25]
+    with pytest.raises(ValueError, match="stall_cost begins at half of longest_game"):
+        TrainConfig(algorithm="td", stall_cost=0.5)
+
+
 def test_its_defaults_follow_the_game():
     climbing, covenstead = (
         TrainConfig.for_game(name, algorithm="td") for name in ("climb", "covenstead")
