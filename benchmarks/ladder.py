@@ -91,6 +91,11 @@ def expert_elsewhere() -> Rows:
         yield [name, words, f"{even:.0%}", partial(match, name, "expert", "mcts", **options)]
 
 
+def stalls() -> Rows:
+    yield ["The expert's network alone", partial(truncated, "wiraqocha", NETWORK, 800)]
+    yield ["`expert`", partial(truncated, "wiraqocha", "expert", 100)]
+
+
 def times(agent: str) -> Rows:
     title = "ms a decision, two players: mean, 95th centile"
     yield row(title, lambda g: milliseconds(agent, g, 2))
@@ -141,8 +146,7 @@ def tables() -> Iterator[tuple[str, str, Any]]:
     yield "The expert with two players", f"|{games}", expert_with_two()
     headings = "Game|Options|An even share|`expert` against `mcts`"
     yield "The expert in other set-ups", headings, expert_elsewhere()
-    stalls = ["Truncated games of `expert` against itself", partial(truncated, "wiraqocha")]
-    yield "Stalls", "|wiraqocha", [stalls]
+    yield "Stalls in Wiraqocha", "Against itself|Truncated games", stalls()
     yield "The expert's costs", f"|{games}", experts_costs()
     yield "Values from nothing", '`"td"` on one core|Against|Share of wins', values_from_nothing()
     rows = [[count, partial(pig, train_pig(), count)] for count in (0, 64)]

@@ -29,7 +29,6 @@ WIDTHS = {
 }
 PIG_WIDTH, TD_WIDTH = 0.015, 0.04
 BACKGAMMON_SECONDS = 1200
-FOR_TRUNCATION = 800  # games: with none truncated among them, the share is under 0.5%
 
 
 def match(name: str, agent: str, opponent: str, **options: Any) -> str:
@@ -106,9 +105,9 @@ def _compared(
     )
 
 
-def truncated(name: str) -> str:
-    games, out = FOR_TRUNCATION, _folder(name, "truncated")
-    played = mz.tournament(name, ["expert"] * 2, games=games, seed=SEED, out=out, progress=False)
+def truncated(name: str, agent: str, games: int) -> str:
+    out = _folder(name, "truncated", agent)
+    played = mz.tournament(name, [agent] * 2, games=games, seed=SEED, out=out, progress=False)
     _, low, high = wilson((count := played.balance["truncated"]) / games, games)
     return f"{count} of {games} ({low:.2%} to {high:.2%})"
 

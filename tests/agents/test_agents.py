@@ -12,7 +12,7 @@ from meeplezoo.agents.networks import network
 from meeplezoo.envs import compiled
 
 import toys  # noqa: F401
-from helpers import play, random_states
+from helpers import ROOT, play, random_states
 
 
 class Nth:
@@ -173,7 +173,11 @@ def test_a_policy_may_rule_out_some_legal_actions_and_not_all(hununga):
         mz.policy_agent(lambda _, masks: np.where(masks, -np.inf, 0)).act(view)
 
 
-@pytest.mark.parametrize("name", ["ppo", "expert:simulations=2"])
+@pytest.mark.parametrize(
+    "name",
+    ["ppo", f"{ROOT}/agents/shipped/viginti-v0-suite-1.npz:simulations=2"],
+    ids=["alone", "in a search"],
+)
 def test_a_network_plays_on_one_thread_and_leaves_the_users_setting(name):
     game = mz.load_game("viginti")
     agent, seen, relu = mz.load_agent(name, game), set(), network._relu

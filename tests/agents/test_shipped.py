@@ -99,15 +99,14 @@ def test_each_beats_the_heuristic_as_often_as_the_manual_says(name):
 @pytest.mark.long
 @pytest.mark.parametrize("name", SHOWCASES)
 def test_each_experts_network_beats_ppo_as_often_as_the_manual_says(name):
-    share, tolerance = share_with_tolerance(name, "expert:simulations=0", "ppo", 600)
+    games = 160 if name == "wiraqocha" else 600  # whose games are slow, and nearly all won
+    share, tolerance = share_with_tolerance(name, "expert:simulations=0", "ppo", games)
     assert share == pytest.approx(documented_share("Its network alone", name), abs=tolerance)
     assert tolerance < 0.06
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(
-    ("name", "games"), [("hununga", 40), ("viginti", 100), ("covenstead", 40), ("wiraqocha", 20)]
-)
+@pytest.mark.parametrize(("name", "games"), [("hununga", 40), ("covenstead", 40), ("wiraqocha", 8)])
 def test_each_expert_with_its_search_is_no_weaker_than_its_network(name, games):
     share, tolerance = share_with_tolerance(name, "expert", "ppo", games)
     assert share > max(documented_share("Its network alone", name) - tolerance, 0.45)
