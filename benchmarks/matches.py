@@ -113,8 +113,8 @@ def truncated(name: str, agent: str, games: int) -> str:
 
 
 def response(name: str) -> str:
-    out = _folder(name, "response")
-    found = best_response(mz.load_game(name), NETWORK, RESPONSE_SECONDS, 10_000, out)
+    out, games = _folder(name, "response"), 1000 if name == "wiraqocha" else 10_000
+    found = best_response(mz.load_game(name), NETWORK, RESPONSE_SECONDS, games, out)
     share = _interval(found.win_share, found.low, found.high)
     return f"{share} of {found.games:,}, after {found.steps / 1e6:.0f} million steps"
 
