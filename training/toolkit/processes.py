@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import datetime
+import importlib
 from collections.abc import Iterator, Sequence
 from typing import Any, Final, TypeVar
 
@@ -48,6 +49,9 @@ def joined_processes(device: torch.device) -> Iterator[Processes]:
         return
     with torch.cuda.device(device) if device.type == "cuda" else contextlib.nullcontext():
         if not distributed.is_initialized():
+            # An optimiser imports this, which would keep a group that exists by then. The group's
+            # threads would outlive Python, and could abort the process as it ends.
+            importlib.import_module("torch.distributed.nn")
             # It stays for any later run, since torchrun's store cannot serve a second group.
             with_gpus = torch.cuda.is_available() and distributed.is_nccl_available()
             backend = "cpu:gloo,cuda:nccl" if with_gpus else "gloo"

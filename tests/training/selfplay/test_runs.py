@@ -336,9 +336,11 @@ def test_bad_settings_are_named_and_leave_no_folder(tmp_path, settings, cause):
 def test_two_processes_under_torchrun_learn_one_policy_and_resume(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(f"""
-import os, torch, meeplezoo as mz
+import atexit, pathlib, torch, meeplezoo as mz
 from meeplezoo.training.selfplay import loop
 from networks import Noisy
+threads = pathlib.Path("/proc/self/task").glob
+atexit.register(lambda: print("threads:", *(one.read_text() for one in threads("*/comm"))))
 loss, calls = loop.ppo_loss, iter(range(10**6))
 def noting(run):
     loop.learn(run)
@@ -359,7 +361,9 @@ except ZeroDivisionError:
         f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
     )
     loopback = socket.if_indextoname(1)
-    run_python(*launch.split(), script, cwd=tmp_path, GLOO_SOCKET_IFNAME=loopback)
+    ended = run_python(*launch.split(), script, cwd=tmp_path, GLOO_SOCKET_IFNAME=loopback).stdout
+    assert ended.count("threads:") == 2
+    assert "pt_gloo_runloop" not in ended
     weights = [torch.load(tmp_path / f"rank{rank}.pt", weights_only=True) for rank in range(2)]
     torch.testing.assert_close(*weights, rtol=0, atol=0)
     assert torch.load(tmp_path / "stopped" / "checkpoint.pt")["steps"] == 1024
