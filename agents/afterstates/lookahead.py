@@ -22,7 +22,7 @@ from meeplezoo.envs.compiler.drivers import (
     stake_of,
     update_totals,
 )
-from meeplezoo.envs.compiler.keys import position_key
+from meeplezoo.envs.compiler.keys import copy_in_use, position_key
 from meeplezoo.envs.compiler.slot import LEAD, OUTCOME, Config, Slot
 from meeplezoo.envs.core.game import Game
 from meeplezoo.envs.kit.fields import seat_after
@@ -216,7 +216,7 @@ def expand(config: Config, followed: int, tree: Tree) -> tuple[int, int, bool, b
             edge_count = list_legal(tree.mask, edges, first, node_in[parent])
             is_spent = depth == DEEPEST - 1 or edge_count > MOST_TRIES
             for edge in range(first, edge_count):
-                copy_slot(slots[place], slots[parent])
+                copy_in_use(slots[place], slots[parent], config)
                 pos, row = slots[place, 0].position, 0
                 rules.apply(pos, config, edges[edge, ACTION])
                 goes_on = pos.player == seat and pos.turn < config.max_turns

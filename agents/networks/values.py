@@ -10,6 +10,7 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from meeplezoo.agents.networks.network import Weights, take_array
+from meeplezoo.envs.compiler.drivers import clear
 from meeplezoo.envs.compiler.slot import LEAD, OUTCOME
 from meeplezoo.envs.compiler.vectors import load, nonzeros, positives, store
 from meeplezoo.envs.core.stamp import Identity
@@ -133,8 +134,7 @@ def add_inputs(
 def forget(network: Packed, sums: Sums) -> None:
     """Begin anew, so that no rounding is carried from one decision to another."""
     for block in range(len(sums.before)):
-        for index in range(BLOCK):
-            sums.before[block, index] = 0
+        clear(sums.before[block])
     set_to_biases(network.rows, network.layers[0], sums.first_layer)
 
 

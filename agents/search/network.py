@@ -93,9 +93,6 @@ class SearchAgent(Searcher[by_network.Tree]):
             trust=_TRUST,
         )
 
-    def _knowledge(self, game: Game) -> dict[str, Any]:
-        return {}
-
     def _new_tree(self, game: Game, settings: SearchSettings, searches: int) -> by_network.Tree:
         return by_network.new_tree(searches, settings, game.players, game.num_actions)
 

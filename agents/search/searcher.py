@@ -90,9 +90,9 @@ class Searcher(BuiltInAgent, Generic[Tree]):
     @abc.abstractmethod
     def _new_tree(self, game: Game, settings: SearchSettings, searches: int) -> Tree: ...
 
-    @abc.abstractmethod
     def _knowledge(self, game: Game) -> dict[str, Any]:
         """The functions of one game that the evaluator calls, as its globals."""
+        return {}
 
     def _searches_at_once(self, game: Game, settings: SearchSettings) -> int:
         return 1

@@ -61,6 +61,7 @@ def check_position(state: State, generator: np.random.Generator) -> None:
     before = whole_truth(state)
     _check_names(state)
     _check_refusals(state, generator)
+    _check_unused_rows(state, generator)
     for seat in range(state.game.players):
         _check_view(state, seat)
         _check_samples(state, seat, int(generator.integers(2**62)))
@@ -94,6 +95,25 @@ def _check_refusals(state: State, generator: np.random.Generator) -> None:
         except IllegalActionError:
             continue
         require(False, f"the illegal action {action} is refused", state)
+
+
+def _check_unused_rows(state: State, generator: np.random.Generator) -> None:
+    game = state.game
+    if state.is_over or not game.definition.rows_in_use:
+        return
+    clean, soiled = twins = [state.clone(manual_chance=True) for _ in range(2)]
+    rows = soiled.position[soiled.position.dtype.names[-1]]
+    in_use = game.definition.rows_in_use(state.position, game.config)
+    require(0 <= in_use <= len(rows), f"rows_in_use is from 0 to {len(rows)}, not {in_use}", state)
+    rows[in_use:] = 1
+    move = generator.choice(state.legal_actions())
+    for twin in twins:
+        twin.apply(move)
+    same = len(set(game.batch(twins).keys())) == 1
+    same &= all(
+        appearance(clean.view(n)) == appearance(soiled.view(n)) for n in range(game.players)
+    )
+    require(same, "nothing depends on the rows past rows_in_use", state)
 
 
 def _check_view(state: State, seat: int) -> None:

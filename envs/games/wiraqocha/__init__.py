@@ -41,6 +41,7 @@ DEFINITION = GameDefinition(
     apply=rules.apply,
     score=victory.score,
     normalize=hidden.normalize,
+    rows_in_use=hidden.most_guesses,
     encodings=encoders.ENCODINGS | {"tactical": tactics.ENCODING, "summary": summary.ENCODING},
     action_name=words.action_name,
     other_names=words.other_names,

@@ -54,7 +54,7 @@ def _redraw_objectives(pos: Position, config: Config, seat: int, stream: Array) 
 
 @compiled
 def _redraw_cards(pos: Position, config: Config, seat: int, stream: Array) -> None:
-    order = wide(pos.guesses[seat, below(stream, wide(pos.guess_count[seat]))])
+    order = wide(pos.guesses[below(stream, wide(pos.guess_count[seat])), seat])
     for place in range(deck.PLACES):
         filled = (
             place < pos.stacked
@@ -68,8 +68,8 @@ def _redraw_cards(pos: Position, config: Config, seat: int, stream: Array) -> No
     # The others are left knowing the places that they are known to know, and have no hunches.
     for other in range(config.players):
         if other != seat:
-            pos.guesses[other][: pos.guess_count[other]] = 0
-            pos.guesses[other, 0], pos.guess_count[other] = order & wide(pos.sure[other]), 1
+            pos.guesses[: pos.guess_count[other], other] = 0
+            pos.guesses[0, other], pos.guess_count[other] = order & wide(pos.sure[other]), 1
 
 
 @compiled
@@ -110,10 +110,23 @@ def _lands_the_disc(pos: Any, config: Config, name: str) -> bool:
 
 
 @compiled
-def normalize(pos: Position, config: Config) -> None:
-    """A seat's guesses at the face-down cards are a set, which is listed in no fixed order."""
+def most_guesses(pos: Position, config: Config) -> int:
+    most = 0
     for seat in range(config.players):
-        guesses = pos.guesses[seat]
+        most = max(most, wide(pos.guess_count[seat]))
+    return most
+
+
+@compiled
+def normalize(pos: Position, config: Config) -> None:
+    """A seat's guesses at the face-down cards are a set, which is listed in no fixed order.
+
+    In a search, the places past its guesses may hold those of another position.
+    """
+    rows = most_guesses(pos, config)
+    for seat in range(len(pos.guess_count)):
+        guesses = pos.guesses[:rows, seat]
+        guesses[pos.guess_count[seat] :] = 0
         for place in range(1, pos.guess_count[seat]):
             while place and guesses[place - 1] > guesses[place]:
                 guesses[place - 1], guesses[place] = guesses[place], guesses[place - 1]

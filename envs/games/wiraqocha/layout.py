@@ -133,7 +133,7 @@ class Position(BasePosition):
     order: int  # secret: those cards and the reserved ones, as deck.py packs them
     sure = array(np.int32, MOST_PLAYERS)  # the places in `order` that all know the seat to know
     guess_count = array(np.int32, MOST_PLAYERS + 1)  # secret, as are the guesses
-    guesses = array(np.int32, MOST_PLAYERS + 1, MOST_GUESSES)  # the last row is a work buffer
+    guesses = array(np.int32, MOST_GUESSES, MOST_PLAYERS + 1)  # the last column is a work buffer
 
 
 class Config(BaseConfig):
