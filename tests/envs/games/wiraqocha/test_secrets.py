@@ -8,7 +8,7 @@ import pytest
 import meeplezoo as mz
 from meeplezoo.envs.games.wiraqocha import deck
 from meeplezoo.envs.games.wiraqocha.parts import CARD_NAMES, ROUTE_NAMES
-from meeplezoo.envs.testing.positions import appearance
+from meeplezoo.envs.testing.positions import appearance, check_position
 
 from helpers import offered, play, pos_of, random_states
 from valley import NEW_TROOPS, PLAIN_TROOPS, discs, position, roll, set_up, skip_turns
@@ -128,6 +128,14 @@ class TestOracle:
         pos_of(skip_turns(both_looked, 3)).cubes[1] = 9
         play(roll(both_looked, 1, 1, 1), "build; card android factory; draw force field")
         assert "Reserved by player_1: psychic probe (4+0)\n" in both_looked.view(0).text()
+
+    def test_a_search_may_leave_anything_past_the_guesses(self, both_looked):
+        generator, state = np.random.default_rng(0), skip_turns(both_looked, 3)
+        before = pos_of(state).guess_count.max()
+        for move in ("oracle", "draw juggernaut", "draw force field", "draw flying fortress"):
+            check_position(play(state, move), generator)
+        check_position(play(state, "card force field"), generator)
+        assert pos_of(state).guess_count.max() > before > 1
 
     def test_the_truth_is_always_among_every_seats_guesses(self):
         generator, most = np.random.default_rng(0), 0
