@@ -20,12 +20,13 @@ KEPT = Path(__file__).parent.parent / "build" / "ladder"
 SEED = 2027  # no recipe trains on it, and no network was chosen by it
 NETWORK = "expert:simulations=0"
 RESPONSE_SECONDS = 600
-# How narrow an interval must get: without a search, with one, and with one at a larger table.
+# How narrow an interval must get: without a search, with one, with one at a larger table, and
+# between two experts.
 WIDTHS = {
-    "hununga": (0.02, 0.06, 0.06),
-    "viginti": (0.02, 0.045, 0.075),
-    "covenstead": (0.02, 0.12, 0.12),
-    "wiraqocha": (0.04, 0.21, 0.21),
+    "hununga": (0.02, 0.06, 0.06, 0.09),
+    "viginti": (0.02, 0.045, 0.075, 0.06),
+    "covenstead": (0.02, 0.12, 0.12, 0.12),
+    "wiraqocha": (0.04, 0.21, 0.21, 0.21),
 }
 PIG_WIDTH, TD_WIDTH = 0.015, 0.04
 BACKGAMMON_SECONDS = 1200
@@ -35,10 +36,12 @@ def match(name: str, agent: str, opponent: str, **options: Any) -> str:
     searches = any(
         one != NETWORK and one.startswith(("mcts", "expert")) for one in (agent, opponent)
     )
-    plain, with_two, with_more = WIDTHS[name]
+    plain, with_two, with_more, with_experts = WIDTHS[name]
     if not searches:  # plain games then settle it sooner
         return _compared(name, agent, opponent, plain, luck=False, batch_size=200, **options)
     width = with_more if options.get("players", 2) > 2 else with_two
+    if opponent == "expert":
+        width = with_experts
     return _compared(name, agent, opponent, width, luck=True, batch_size=20, **options)
 
 
