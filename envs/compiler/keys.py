@@ -29,7 +29,8 @@ _BLOCK: Final = 16
 def globals_for(definition: GameDefinition, slot_type: np.dtype[np.void]) -> dict[str, Any]:
     assert slot_type.fields is not None
     position, start, *_ = slot_type.fields["position"]
-    stop, (last, offset) = start + position.itemsize, position.fields[position.names[-1]]
+    assert position.fields is not None
+    stop, (last, offset, *_) = start + position.itemsize, [*position.fields.values()][-1]
     has_list = definition.rows_in_use is not None
     return {
         "normalize": definition.normalize,
