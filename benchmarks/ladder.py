@@ -93,7 +93,7 @@ def expert_elsewhere() -> Rows:
 
 def stalls() -> Rows:
     yield ["The expert's network alone", partial(truncated, "wiraqocha", NETWORK, 800)]
-    yield ["`expert`", partial(truncated, "wiraqocha", "expert", 100)]
+    yield ["`expert`", partial(truncated, "wiraqocha", "expert", 800)]
 
 
 def times(agent: str) -> Rows:
