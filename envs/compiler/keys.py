@@ -1,6 +1,6 @@
 """A 64-bit hash of a position, by which a search knows one that it has met before.
 
-A position may end in a long list, of which only the rows in use are copied and hashed.
+A position may end in long lists, which are copied and hashed only as far as the longest goes.
 """
 
 from collections.abc import Callable
@@ -18,10 +18,12 @@ from meeplezoo.envs.kit.randomness import branch
 
 rules: CompiledRules = IN_A_CLONE
 normalize: Callable[[Any, Any], None] = IN_A_CLONE
-rows_in_use: Callable[[Any, Any], int] = IN_A_CLONE
-# In bytes: where the position starts and stops in a slot, where its list starts, and a row's size.
-POSITION: tuple[int, int] = IN_A_CLONE
-LIST: tuple[int, int] = IN_A_CLONE
+longest_list: Callable[[Any, Any], int] = IN_A_CLONE
+# In bytes: where the position starts in a slot; where its lists start and stop, and how far apart
+# they are; and the size of an item of theirs.
+POSITION: int = IN_A_CLONE
+LISTS: tuple[int, int, int] = IN_A_CLONE
+ITEM: int = IN_A_CLONE
 
 _BLOCK: Final = 16
 
@@ -30,33 +32,43 @@ def globals_for(definition: GameDefinition, slot_type: np.dtype[np.void]) -> dic
     assert slot_type.fields is not None
     position, start, *_ = slot_type.fields["position"]
     assert position.fields is not None
-    stop, (last, offset, *_) = start + position.itemsize, [*position.fields.values()][-1]
-    has_list = definition.rows_in_use is not None
+    last, offset, *_ = [*position.fields.values()][-1]
+    lists = (start + position.itemsize, start + position.itemsize, 1)
+    if definition.longest_list:
+        lists = (
+            start + offset,
+            start + offset + last.itemsize,
+            last.shape[-1] * last.base.itemsize,
+        )
     return {
         "normalize": definition.normalize,
-        "rows_in_use": definition.rows_in_use or _no_rows,
-        "POSITION": (start, stop),
-        "LIST": (start + offset, last.itemsize // last.shape[0]) if has_list else (stop, 0),
+        "longest_list": definition.longest_list or _no_lists,
+        "POSITION": start,
+        "LISTS": lists,
+        "ITEM": last.base.itemsize,
     }
 
 
 @compiled
-def _no_rows(pos: Any, config: BaseConfig) -> int:
+def _no_lists(pos: Any, config: BaseConfig) -> int:
     return 0
 
 
-@template
-def end_of_use(slot: Array, config: BaseConfig) -> int:
-    return LIST[0] + LIST[1] * wide(rows_in_use(slot[0].position, config))
+@compiled
+def _copy_bytes(target: Array, source: Array, start: int, stop: int) -> None:
+    """Both are arrays of words, so a few bytes on either side are copied too."""
+    copy_slot(target[start // 8 : (stop + 7) // 8], source[start // 8 : (stop + 7) // 8])
 
 
 @template
 def copy_in_use(target: Array, source: Array, config: BaseConfig) -> None:
-    """As `copy_slot`, but the rows that are not in use keep what they held."""
+    """As `copy_slot`, but what lies past the longest list keeps what it held."""
     written, read = target.view(np.int64), source.view(np.int64)
-    head, tail = (end_of_use(source, config) + 7) // 8, POSITION[1] // 8
-    copy_slot(written[:head], read[:head])
-    copy_slot(written[tail:], read[tail:])
+    used = ITEM * wide(longest_list(source[0].position, config))
+    _copy_bytes(written, read, 0, LISTS[0])
+    for start in range(LISTS[0], LISTS[1], LISTS[2]):
+        _copy_bytes(written, read, start, start + used)
+    _copy_bytes(written, read, LISTS[1], 8 * len(read))
 
 
 @compiled
@@ -79,11 +91,15 @@ def position_key(slot: Array, config: BaseConfig, raw_spare: Array) -> Any:
     spare = raw_spare.view(rules.SLOT)
     copy_in_use(spare, slot, config)
     normalize(spare[0].position, config)
-    end = end_of_use(spare, config)
+    used, end = ITEM * wide(longest_list(spare[0].position, config)), LISTS[0]
+    for start in range(LISTS[0], LISTS[1], LISTS[2]):  # close the gaps between the lists
+        for index in range(used):
+            raw_spare[end + index] = raw_spare[start + index]
+        end += used
     words = (end + 7) // 8
-    clear(raw_spare[: POSITION[0]])
+    clear(raw_spare[:POSITION])
     clear(raw_spare[end : 8 * words])
-    return hash_words(raw_spare.view(np.uint64)[:words])
+    return wrapping_add(hash_words(raw_spare.view(np.uint64)[:words]), np.uint64(used))
 
 
 def position_keys(raw_slots: Array, raw_configs: Array, raw_spare: Array, keys: Array) -> None:

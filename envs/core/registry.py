@@ -36,7 +36,7 @@ _CALLS: Final[dict[type, dict[str, str]]] = {
         "score": "pos, config, seat",
         "payoff": "pos, config, seat",
         "normalize": "pos, config",
-        "rows_in_use": "pos, config",
+        "longest_list": "pos, config",
         "action_name": "pos, config, seat, action",
         "other_names": "pos, config, seat, action",
         "outcome_name": "pos, config, outcome",
@@ -267,8 +267,8 @@ def _check_layouts(definition: GameDefinition) -> None:
         if not (isinstance(layout, type) and issubclass(layout, base)):
             raise ValueError(f"{field} must be a subclass of {base.__name__}, not {quoted(layout)}")
         record_type(layout)
-    if definition.rows_in_use and not record_type(definition.position)[-1].shape:
-        raise ValueError("rows_in_use is for a position's last array, and this position has none")
+    if definition.longest_list and not record_type(definition.position)[-1].shape:
+        raise ValueError("longest_list is for a position's last array, and this position has none")
     filled = {"players", "max_turns"}
     filled |= {n for n, one in definition.options.items() if isinstance(one.default, int | float)}
     for name in () if definition.configure else record_type(definition.config).names or ():

@@ -164,9 +164,9 @@ class GameDefinition:
         normalize: Compiled `(pos, config)`. It is handed a copy of a position that is about to be
             hashed, and erases whatever tells how it was reached, such as the order of a list.
             Without it, positions are equal only if all their fields are.
-        rows_in_use: Compiled `(pos, config)`, for a position whose last array is a long list that
-            is mostly empty. It returns the list's length. A search neither copies nor hashes the
-            other rows, so they may hold anything, and the rules must write one before they read it.
+        longest_list: Compiled `(pos, config)`, for a position whose last array is a long list,
+            or has one in each row. It returns the length of the longest. A search neither copies
+            nor hashes the items past that, so the rules must write one before they read it.
         encodings: Each `Encoding` by its name. "flat" is required.
         action_name: `(pos, config, seat, action)`. It names any action, legal or not.
         other_names: `(pos, config, seat, action)`. It yields any further names of a legal action,
@@ -209,7 +209,7 @@ class GameDefinition:
     payoff: Callable[[Any, Any, int], float] | None = None
     payoff_bounds: tuple[float, float] | Callable[[Any], tuple[float, float]] | None = None
     normalize: Callable[[Any, Any], None] = _as_it_is
-    rows_in_use: Callable[[Any, Any], int] | None = None
+    longest_list: Callable[[Any, Any], int] | None = None
 
     encodings: Mapping[str, Encoding]
     action_name: Callable[[Any, Any, int, int], str]

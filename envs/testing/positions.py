@@ -61,7 +61,7 @@ def check_position(state: State, generator: np.random.Generator) -> None:
     before = whole_truth(state)
     _check_names(state)
     _check_refusals(state, generator)
-    _check_unused_rows(state, generator)
+    _check_unused_items(state, generator)
     for seat in range(state.game.players):
         _check_view(state, seat)
         _check_samples(state, seat, int(generator.integers(2**62)))
@@ -97,15 +97,15 @@ def _check_refusals(state: State, generator: np.random.Generator) -> None:
         require(False, f"the illegal action {action} is refused", state)
 
 
-def _check_unused_rows(state: State, generator: np.random.Generator) -> None:
+def _check_unused_items(state: State, generator: np.random.Generator) -> None:
     game = state.game
-    if state.is_over or not game.definition.rows_in_use:
+    if state.is_over or not game.definition.longest_list:
         return
     clean, soiled = twins = [state.clone(manual_chance=True) for _ in range(2)]
-    rows = soiled.position[soiled.position.dtype.names[-1]]
-    in_use = game.definition.rows_in_use(state.position, game.config)
-    require(0 <= in_use <= len(rows), f"rows_in_use is from 0 to {len(rows)}, not {in_use}", state)
-    rows[in_use:] = 1
+    lists = soiled.position[soiled.position.dtype.names[-1]]
+    in_use, room = game.definition.longest_list(state.position, game.config), lists.shape[-1]
+    require(0 <= in_use <= room, f"longest_list is from 0 to {room}, not {in_use}", state)
+    lists[..., in_use:] = 1
     move = generator.choice(state.legal_actions())
     for twin in twins:
         twin.apply(move)
@@ -113,7 +113,7 @@ def _check_unused_rows(state: State, generator: np.random.Generator) -> None:
     same &= all(
         appearance(clean.view(n)) == appearance(soiled.view(n)) for n in range(game.players)
     )
-    require(same, "nothing depends on the rows past rows_in_use", state)
+    require(same, "nothing depends on the items past longest_list", state)
 
 
 def _check_view(state: State, seat: int) -> None:

@@ -65,9 +65,9 @@ def after_reserving(order: int, seat: int, place: int, had_one: bool) -> int:
 @compiled
 def _add_guess(pos: Position, guess: int) -> None:
     for index in range(pos.guess_count[_SPARE]):
-        if pos.guesses[index, _SPARE] == guess:
+        if pos.guesses[_SPARE, index] == guess:
             return
-    pos.guesses[pos.guess_count[_SPARE], _SPARE] = guess
+    pos.guesses[_SPARE, pos.guess_count[_SPARE]] = guess
     pos.guess_count[_SPARE] += 1
 
 
@@ -75,7 +75,7 @@ def _add_guess(pos: Position, guess: int) -> None:
 def _adopt_guesses(pos: Position, seat: int) -> None:
     """Make the guesses just added the seat's, and leave no trace of the old ones."""
     for index in range(max(pos.guess_count[seat], pos.guess_count[_SPARE])):
-        pos.guesses[index, seat], pos.guesses[index, _SPARE] = pos.guesses[index, _SPARE], 0
+        pos.guesses[seat, index], pos.guesses[_SPARE, index] = pos.guesses[_SPARE, index], 0
     pos.guess_count[seat], pos.guess_count[_SPARE] = pos.guess_count[_SPARE], 0
 
 
@@ -89,8 +89,8 @@ def _could_be(guess: int, place: int, card: int) -> bool:
 def show(pos: Position, seat: int, place: int) -> None:
     card = card_at(pos.order, place)
     for index in range(pos.guess_count[seat]):
-        if _could_be(wide(pos.guesses[index, seat]), place, card):
-            _add_guess(pos, with_card(pos.guesses[index, seat], place, card))
+        if _could_be(wide(pos.guesses[seat, index]), place, card):
+            _add_guess(pos, with_card(pos.guesses[seat, index], place, card))
     _adopt_guesses(pos, seat)
     pos.sure[seat] = with_card(pos.sure[seat], place, KNOWN)
 
@@ -101,7 +101,7 @@ def turn_up(pos: Position, config: Config, place: int) -> int:
     for seat in range(config.players):
         show(pos, seat, place)
         for index in range(pos.guess_count[seat]):
-            pos.guesses[index, seat] = without(pos.guesses[index, seat], place)
+            pos.guesses[seat, index] = without(pos.guesses[seat, index], place)
         pos.sure[seat] = without(pos.sure[seat], place)
     card = card_at(pos.order, place)
     pos.order = without(pos.order, place)
@@ -167,7 +167,7 @@ def reserve(pos: Position, config: Config, card: int) -> None:
             for place in range(pos.peeked):
                 if place == chosen or seat != mover:  # the others do not see which it took
                     _add_guess(
-                        pos, after_reserving(wide(pos.guesses[index, seat]), mover, place, had_one)
+                        pos, after_reserving(wide(pos.guesses[seat, index]), mover, place, had_one)
                     )
         _adopt_guesses(pos, seat)
         if seat == mover:

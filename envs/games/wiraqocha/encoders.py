@@ -258,7 +258,7 @@ def write(pos: Position, config: Config, viewer: int, whole: bool, out: Array) -
     write_cards(pos, config, out)
     count = 1 if whole else wide(pos.guess_count[viewer])
     for index in range(count):
-        order = wide(pos.order) if whole else wide(pos.guesses[index, viewer])
+        order = wide(pos.order) if whole else wide(pos.guesses[viewer, index])
         write_order(config, viewer, order, 1 / count, out)
     write_valley(pos, config, viewer, out)
 

@@ -54,7 +54,7 @@ def _redraw_objectives(pos: Position, config: Config, seat: int, stream: Array) 
 
 @compiled
 def _redraw_cards(pos: Position, config: Config, seat: int, stream: Array) -> None:
-    order = wide(pos.guesses[below(stream, wide(pos.guess_count[seat])), seat])
+    order = wide(pos.guesses[seat, below(stream, wide(pos.guess_count[seat]))])
     for place in range(deck.PLACES):
         filled = (
             place < pos.stacked
@@ -68,8 +68,8 @@ def _redraw_cards(pos: Position, config: Config, seat: int, stream: Array) -> No
     # The others are left knowing the places that they are known to know, and have no hunches.
     for other in range(config.players):
         if other != seat:
-            pos.guesses[: pos.guess_count[other], other] = 0
-            pos.guesses[0, other], pos.guess_count[other] = order & wide(pos.sure[other]), 1
+            pos.guesses[other][: pos.guess_count[other]] = 0
+            pos.guesses[other, 0], pos.guess_count[other] = order & wide(pos.sure[other]), 1
 
 
 @compiled
@@ -123,10 +123,10 @@ def normalize(pos: Position, config: Config) -> None:
 
     In a search, the places past its guesses may hold those of another position.
     """
-    rows = most_guesses(pos, config)
+    most = most_guesses(pos, config)
     for seat in range(len(pos.guess_count)):
-        guesses = pos.guesses[:rows, seat]
-        guesses[pos.guess_count[seat] :] = 0
+        guesses = pos.guesses[seat]
+        guesses[pos.guess_count[seat] : most] = 0
         for place in range(1, pos.guess_count[seat]):
             while place and guesses[place - 1] > guesses[place]:
                 guesses[place - 1], guesses[place] = guesses[place], guesses[place - 1]

@@ -64,7 +64,10 @@ NUM_OUTCOMES: Final = OBJECTIVE + ROUTES - OPEN_ROUTES
 
 
 class Position(BasePosition):
-    """Fields marked secret are redrawn by hidden.py. Arrays are by seat, or else by tile."""
+    """Fields marked secret are redrawn by hidden.py. Arrays are by seat, or else by tile.
+
+    Pickled samples hold these very bytes, so a change of layout needs a migration.
+    """
 
     stage: int
     phase: int
@@ -133,7 +136,7 @@ class Position(BasePosition):
     order: int  # secret: those cards and the reserved ones, as deck.py packs them
     sure = array(np.int32, MOST_PLAYERS)  # the places in `order` that all know the seat to know
     guess_count = array(np.int32, MOST_PLAYERS + 1)  # secret, as are the guesses
-    guesses = array(np.int32, MOST_GUESSES, MOST_PLAYERS + 1)  # the last column is a work buffer
+    guesses = array(np.int32, MOST_PLAYERS + 1, MOST_GUESSES)  # the last row is a work buffer
 
 
 class Config(BaseConfig):

@@ -124,7 +124,7 @@ def face_up_line(pos: Position, config: Config) -> str:
 
 def face_down_lines(pos: Position, config: Config, viewer: int | None) -> Iterator[str]:
     yield f"Cards in the deck: {deck.deck_size(pos)}."
-    orders = [pos.order] if viewer is None else pos.guesses[: pos.guess_count[viewer], viewer]
+    orders = [pos.order] if viewer is None else pos.guesses[viewer, : pos.guess_count[viewer]]
     places = {n: f"Card {n + 1} of the deck" for n in range(pos.stacked)}
     places |= {
         deck.ORACLE_CARDS + n: f"Reserved by player_{n}"

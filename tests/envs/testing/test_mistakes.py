@@ -58,8 +58,8 @@ def test_at_registration(pig_with, right, wrong, message):
     assert "pig" not in mz.games()
 
 
-def test_rows_in_use_needs_an_array(pig_with):
-    counted = "score=score, rows_in_use=lambda pos, config: 0"
+def test_longest_list_needs_an_array(pig_with):
+    counted = "score=score, longest_list=lambda pos, config: 0"
     with pytest.raises(ValueError, match="last array, and this position has none"):
         pig_with(" = envs.array(np.int32, MOST_PLAYERS)", ": int", "score=score", counted)
 
@@ -104,8 +104,12 @@ def test_at_compiling(pig_with, changes, message):
         ("move + 1", "np.random.randint(2, 7)", "apply gave two results"),
         ("pos.mover = 0", "pos.mover = 0; pos.turn = -np.random.randint(10**6)", "start gave two"),
         ("+ 1) % config.players", "+ 1)", "pos.player is 3, which is no seat"),
-        ("score=score", "score=score, rows_in_use=lambda pos, config: 9", "from 0 to 4, not 9"),
-        ("score=score", "score=score, rows_in_use=lambda pos, config: 1", "rows past rows_in_use"),
+        ("score=score", "score=score, longest_list=lambda pos, config: 9", "from 0 to 4, not 9"),
+        (
+            "score=score",
+            "score=score, longest_list=lambda pos, config: 1",
+            "items past longest_list",
+        ),
         ('("roll", "hold")', '("roll",)', "action_name gives a text for action 1"),
         ("min(pos.at_risk / config.goal, 1)", "pos.at_risk", "0 to 1, but its at_risk holds"),
     ],

@@ -147,7 +147,7 @@ class TestOracle:
                 pass
             deck.reserve(pos, config, deck.card_at(pos.order, generator.integers(3)))
             for seat in range(4):
-                guesses = pos.guesses[: pos.guess_count[seat], seat]
+                guesses = pos.guesses[seat, : pos.guess_count[seat]]
                 assert any(
                     all(deck.card_at(g, n) in (-1, deck.card_at(pos.order, n)) for n in range(7))
                     for g in guesses
