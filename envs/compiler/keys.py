@@ -99,6 +99,7 @@ def position_key(slot: Array, config: BaseConfig, raw_spare: Array) -> Any:
     words = (end + 7) // 8
     clear(raw_spare[:POSITION])
     clear(raw_spare[end : 8 * words])
+    # Without the gaps, only `used` tells where one list ends and the next begins.
     return wrapping_add(hash_words(raw_spare.view(np.uint64)[:words]), np.uint64(used))
 
 
